@@ -1,0 +1,1 @@
+"""Model bundles: manifest, download, graph rewrites and inference sessions."""

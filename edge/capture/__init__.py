@@ -1,0 +1,1 @@
+"""Frames from cameras, recordings and photo files."""

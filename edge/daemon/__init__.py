@@ -1,0 +1,1 @@
+"""The running terminal. Only this package owns threads and devices."""

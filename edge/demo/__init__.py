@@ -1,0 +1,1 @@
+"""The whole terminal, with no hardware."""

@@ -1,0 +1,1 @@
+"""Whether a face is a person or a picture of one."""

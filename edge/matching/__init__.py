@@ -1,0 +1,1 @@
+"""Who a face belongs to, within one band or across the two."""

@@ -1,0 +1,1 @@
+"""Each user action, written once for every front end."""

@@ -1,0 +1,1 @@
+"""Simulated near-infrared, prints and screens, shared by the demo and by training."""

@@ -1,0 +1,56 @@
+"""Strict records for files that people edit, and plain sentences for what is wrong in them."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
+
+
+class Strict(BaseModel):
+    """Refuses unknown keys: on a lock, a misspelt setting must not pass for a default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
+
+
+def explain(error: ValidationError, root: type[BaseModel]) -> str:
+    """One line for each bad key."""
+    return "\n".join(f"  {_explain_one(details, root)}" for details in error.errors())
+
+
+def _explain_one(details: ErrorDetails, root: type[BaseModel]) -> str:
+    key = ".".join(map(str, details["loc"]))
+    message = details["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if details["type"] == "extra_forbidden":
+        return f"{key}: unknown key. The nearest valid key is {_nearest_key(key, root)}."
+    if details["type"] == "missing":
+        return f"{key}: this key is required."
+    if details["type"] == "model_type":
+        return f"{key}: should be a section, written [{key}], with its keys below it."
+    if not key or isinstance(details["input"], dict):
+        return f"{key or 'file'}: {message}."
+    return f"{key} = {details['input']!r}: {message}."
+
+
+def _nearest_key(key: str, root: type[BaseModel]) -> str:
+    def closeness(valid: str) -> float:
+        # The last part counts most, so that a right key in the wrong section is found.
+        last_parts = (key.lower().rpartition(".")[2], valid.rpartition(".")[2])
+        whole = difflib.SequenceMatcher(None, key.lower(), valid).ratio()
+        return whole + 1.5 * difflib.SequenceMatcher(None, *last_parts).ratio()
+
+    return max(valid_keys(root), key=closeness)
+
+
+def valid_keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
+    """Every section and key of `model`, dotted."""
+    for name, field in model.model_fields.items():
+        yield prefix + name
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and BaseModel in getattr(kind, "__mro__", ()):
+                yield from valid_keys(kind, f"{prefix}{name}.")

@@ -1,0 +1,1 @@
+"""Training data, and the split that keeps test people out of it."""

@@ -1,0 +1,1 @@
+"""Error rates of a bundle, through the terminal's own pipeline."""

@@ -1,0 +1,1 @@
+"""Door hardware. Knows nothing of faces."""
