@@ -23,3 +23,7 @@ class StoreError(NightgateError):
 
 class CameraError(NightgateError):
     """A camera cannot be opened, or stopped giving frames."""
+
+
+class DoorError(NightgateError):
+    """The door's relay cannot be reached."""

@@ -9,9 +9,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-# Height x width x 3 bytes in BGR order, in both bands. OpenCV's stubs promise no dtype.
+# The names are for readers: OpenCV's stubs promise no dtype, so a checker cannot hold us to one.
 Image = NDArray[Any]
-Floats = NDArray[np.floating[Any]]
+"""Height x width x 3 bytes in BGR order, in both bands."""
+Floats = NDArray[Any]
 
 Band = Literal["vis", "nir"]
 Mode = Literal["both", "nir", "vis"]
@@ -120,6 +121,15 @@ class Template:
     band: Band
     embedding: Floats = field(repr=False)
     crop: Image = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    """One row of the gallery."""
+
+    person: Person
+    band: Band
+    embedding: Floats = field(repr=False)
 
 
 @dataclass(frozen=True)

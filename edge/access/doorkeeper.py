@@ -1,0 +1,71 @@
+"""From a stream of observations to outcomes, remembering attempts across visits."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+from edge.access.evidence import ATTACK_FRAMES, Outcome, Visit, leave, weigh
+from edge.values import Observation, Reason
+
+ATTEMPTS = 3
+ATTEMPTS_WITHIN_S = 60.0
+WARY_S = 30.0
+WARY_FACTOR = 3
+ERROR_REPORT_EVERY_S = 10.0
+
+
+@dataclass(frozen=True)
+class RepeatedAttempts:
+    """Raised as the terminal turns wary."""
+
+
+Verdict = Outcome | RepeatedAttempts
+
+
+class Doorkeeper:
+    def __init__(self, frames: int) -> None:
+        self._frames = frames
+        self._visit: Visit | None = None
+        self._attempts_s: deque[float] = deque(maxlen=ATTEMPTS)
+        self._wary_until_s = -math.inf
+        self._error_reported_s = -math.inf
+
+    def see(self, track: int | None, seen: Observation, now_s: float) -> list[Verdict]:
+        verdicts = self.follow(track, now_s)
+        if seen.reason is Reason.ERROR and now_s - self._error_reported_s >= ERROR_REPORT_EVERY_S:
+            self._error_reported_s = now_s
+            verdicts.append(Outcome(Reason.ERROR, seen.mode))
+        if self._visit is None:
+            return verdicts
+        frames = self._frames * (WARY_FACTOR if now_s < self._wary_until_s else 1)
+        before = self._visit.attacks
+        self._visit, outcome = weigh(self._visit, seen, now_s, frames)
+        if outcome:
+            verdicts.append(outcome)
+        if before < ATTACK_FRAMES <= self._visit.attacks:
+            verdicts += self._attempt(now_s)
+        return verdicts
+
+    def follow(self, track: int | None, now_s: float) -> list[Verdict]:
+        """Ends the visit in progress, unless `track` is still its track."""
+        visit = self._visit
+        if visit and visit.track == track:
+            return []
+        self._visit = None if track is None else Visit(track)
+        if visit is None:
+            return []
+        verdicts: list[Verdict] = [outcome] if (outcome := leave(visit)) else []
+        # Whisking a photo away before the denial is an attempt too.
+        if 0 < visit.attacks < ATTACK_FRAMES and not visit.granted:
+            verdicts += self._attempt(now_s)
+        return verdicts
+
+    def _attempt(self, now_s: float) -> list[Verdict]:
+        self._attempts_s.append(now_s)
+        if len(self._attempts_s) < ATTEMPTS or now_s - self._attempts_s[0] > ATTEMPTS_WITHIN_S:
+            return []
+        was_wary = now_s < self._wary_until_s
+        self._wary_until_s = now_s + WARY_S
+        return [] if was_wary else [RepeatedAttempts()]

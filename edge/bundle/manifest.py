@@ -1,0 +1,105 @@
+"""The manifest: what a bundle holds, how to feed each model, and where its thresholds lie."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal, get_args
+
+from pydantic import Field, ValidationError, model_validator
+
+from edge.errors import ModelError
+from edge.validation import Strict, explain
+
+FILE_NAME = "manifest.json"
+MAX_BYTES = 1_000_000
+
+Role = Literal[
+    "detector",
+    "reflectance",
+    "colour_texture",
+    "grey_texture",
+    "vit",
+    "hallucination",
+    "recogniser",
+    "low_rank",
+]
+ROLES: tuple[Role, ...] = get_args(Role)
+BandPair = Literal["vis-vis", "vis-nir", "nir-nir"]
+
+
+class Input(Strict):
+    """Pictures are scaled so that black is `low` and white is `high`. Features go in unchanged."""
+
+    shape: list[int]
+    channels: Literal["bgr", "rgb", "grey", "features"]
+    low: float = 0.0
+    high: float = 1.0
+
+
+class ModelEntry(Strict):
+    file: str = Field(pattern=r"^\w[\w.-]*$")
+    sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
+    licence: str
+    training_data: str
+    input: Input
+    answer: list[float]
+    """Evenly spaced values of the model's output for the test pattern."""
+    hub_repo: str | None = None
+    """Set for other people's models, which are kept in the models folder and not in the bundle."""
+    rewrite: Literal["any_size", "sface_int8"] | None = None
+    int8_ranges: list[tuple[float, float]] = Field(default_factory=list)
+
+
+class Tail(Strict):
+    """Strangers' similarity: one pair in 1,000 passes `base`, ten times fewer each `per_decade`."""
+
+    base: float = Field(ge=0.2, le=1)
+    per_decade: float = Field(ge=0.01, le=0.3)
+
+
+class Thresholds(Strict):
+    reflectance: float
+    colour_texture: float
+    grey_texture: float
+    """The gate rejects a face whose score from one of these three is lower."""
+    attack_below: float = Field(gt=0, lt=1)
+    live_from: float = Field(ge=0.5, lt=1)
+    """Between these two the ViT cannot tell."""
+    same_face: float = Field(gt=0, lt=1)
+    """The least similarity between the two bands' views of one face."""
+    tails: dict[BandPair, Tail] = Field(min_length=3)
+    fitted_to: str
+    """The SHA-256 of the recogniser to which these and the low-rank transform belong."""
+
+
+class Manifest(Strict):
+    format_version: Literal[1]
+    models: dict[Role, ModelEntry] = Field(min_length=len(ROLES))
+    thresholds: Thresholds
+
+    @model_validator(mode="after")
+    def _thresholds_fit_the_recogniser(self) -> Manifest:
+        if self.thresholds.fitted_to != self.models["recogniser"].sha256:
+            raise ValueError(
+                "the thresholds and low-rank transform were fitted to another recogniser; "
+                "refit them with `nightgate-export train` and `convert`"
+            )
+        return self
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / FILE_NAME
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ModelError(f"{path} is over {MAX_BYTES:,} bytes, so it is no bundle manifest.")
+        return Manifest.model_validate_json(path.read_bytes())
+    except OSError as error:
+        raise ModelError(
+            f"Cannot read {path}: {error.strerror}. Name a folder that `nightgate-export convert` "
+            "wrote, or leave out models.bundle to use the shipped models."
+        ) from error
+    except ValidationError as error:
+        raise ModelError(
+            f"{path} is not a manifest that this version can use:\n{explain(error, Manifest)}\n"
+            "Copy the bundle again, or remake it with `nightgate-export convert`."
+        ) from error

@@ -1,0 +1,20 @@
+"""The commands. Each imports what it needs when it runs, so that the quick ones start quickly."""
+
+from __future__ import annotations
+
+from edge.cli import arming, demo, events, inspection, people, terminal
+from edge.cli.shell import new_app, run_app
+
+app = new_app("A face-recognition door terminal that works in the dark.")
+app.command()(demo.demo)
+app.command()(terminal.run)
+app.command()(terminal.replay)
+app.command()(inspection.inspect)
+app.add_typer(people.app, name="people")
+app.command()(arming.arm)
+app.command()(arming.disarm)
+app.command()(events.events)
+
+
+def main() -> None:
+    run_app(app)

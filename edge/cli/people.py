@@ -1,0 +1,74 @@
+"""`nightgate people`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge.cli.choices import BandChoice
+from edge.cli.shell import AsJson, ConfigFile, new_app
+from edge.config import load_config
+from edge.operations.people import clean_name, list_people, remove_person
+
+app = new_app("Enrol, list and erase people.")
+
+
+@app.command()
+def add(
+    name: str,
+    photos: Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="One face in each.")],
+    band: Annotated[
+        BandChoice | None,
+        typer.Option(
+            case_sensitive=False,
+            help="The light that the photos were taken in. Default: vis if in colour, else nir.",
+        ),
+    ] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Enrol a person, or add photos to one who is enrolled."""
+    from edge.operations.enrol import enrol_photos
+    from edge.pipeline import Pipeline
+
+    settings, name = load_config(config), clean_name(name)
+    done = enrol_photos(settings, Pipeline(settings), name, photos, band.value if band else None)
+    who, count = f"{done.person.name} ({done.person.id})", len(done.added)
+    if done.is_new:
+        print(f"Enrolled {who} from {_photos(count)}.")
+    else:
+        print(f"Added {_photos(count)} to {who}." if count else f"{who} already has these photos.")
+    if done.is_new and done.namesakes:
+        print("Another face is enrolled under this name, so this is a new person.", file=sys.stderr)
+    if band is None and any(template.band == "nir" for template in done.added):
+        print(
+            "A photo with no colour was taken as infrared. If it is an ordinary black-and-white "
+            "photo, remove the person and enrol them with --band vis.",
+            file=sys.stderr,
+        )
+
+
+@app.command("list")
+def list_(as_json: AsJson = False, config: ConfigFile = None) -> None:
+    """Show who is enrolled."""
+    settings = load_config(config)
+    people = list_people(settings)
+    for person in people:
+        line = f"{person.id}  {_photos(person.photos):9}  {person.name}"
+        print(json.dumps(vars(person)) if as_json else line)
+    if not people:
+        print(f"Nobody is enrolled in {settings.terminal.state}.", file=sys.stderr)
+
+
+@app.command()
+def remove(id_or_name: str, config: ConfigFile = None) -> None:
+    """Erase a person: their name, templates and crops."""
+    person = remove_person(load_config(config), id_or_name)
+    print(f"Erased {person.name} ({person.id}).")
+
+
+def _photos(count: int) -> str:
+    return f"{count} photo" + "s" * (count != 1)

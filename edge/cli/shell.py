@@ -1,0 +1,66 @@
+"""What both commands share: the --config option, logging, and how errors end the process."""
+
+from __future__ import annotations
+
+import logging
+import os
+import resource
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge.errors import NightgateError
+
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        metavar="FILE",
+        help="The configuration. Default: /etc/nightgate/nightgate.toml, if it exists.",
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+
+
+def new_app(summary: str) -> typer.Typer:
+    # A pretty traceback would print local variables, which may hold faces.
+    return typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def run_app(app: typer.Typer) -> None:
+    # Safety rule 8: a core dump would hold faces and the key.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    _quieten_libraries()
+    logging.basicConfig(format="%(message)s", level=logging.ERROR)
+    for package in ("edge", "export"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    # Being stopped must unwind as Ctrl-C does, or a relay would stay on.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _interrupt)
+    try:
+        app()
+    except NightgateError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _interrupt(_number: int, _frame: object) -> None:
+    raise KeyboardInterrupt
+
+
+def _quieten_libraries() -> None:
+    """Their own complaints would only repeat ours, less clearly. Read when they are imported."""
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")

@@ -1,0 +1,91 @@
+"""One thread for each camera, reading all the time so that no frame goes stale in a buffer."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+
+from edge.capture.camera import Camera, open_camera
+from edge.capture.pairing import Pairer
+from edge.config import CameraConfig
+from edge.daemon.worker import Worker
+from edge.values import Band, Frame, Pair
+
+SILENT_AFTER_S = 3.0
+CLOSE_S = 1.0
+
+
+class Cameras:
+    """Opens every camera or raises. One that fails later is reported, and opened again."""
+
+    def __init__(
+        self, configs: Mapping[Band, CameraConfig], report_fault: Callable[[str, str], None]
+    ) -> None:
+        self._pairer, self._report_fault = Pairer(configs), report_fault
+        self._arrived = threading.Condition()
+        self._readers: list[_Reader] = []
+        try:
+            for band, config in configs.items():
+                self._readers.append(_Reader(band, config, self._add, report_fault))
+                self._readers[-1].start()
+        except BaseException:
+            self.close()
+            raise
+        self._paired_s: float | None = time.monotonic()
+
+    @property
+    def ended(self) -> bool:
+        """Only a recording ends."""
+        return any(reader.finished for reader in self._readers)
+
+    def next_pair(self, timeout_s: float) -> Pair | None:
+        with self._arrived:
+            pair = self._arrived.wait_for(self._pairer.take, timeout_s)
+        if pair:
+            self._paired_s = time.monotonic()
+        elif self._paired_s and time.monotonic() - self._paired_s > SILENT_AFTER_S:
+            self._paired_s = None
+            self._report_silence()
+        return pair
+
+    def close(self) -> None:
+        for reader in self._readers:
+            reader.stop(CLOSE_S)
+
+    def _add(self, band: Band, frame: Frame) -> None:
+        with self._arrived:
+            self._pairer.add(band, frame)
+            self._arrived.notify()
+
+    def _report_silence(self) -> None:
+        since_s = time.monotonic() - SILENT_AFTER_S / 2
+        silent = " and ".join(reader.band for reader in self._readers if reader.read_s < since_s)
+        cause = f"No frames from the {silent} camera" if silent else "The cameras are out of step"
+        self._report_fault("no_frames", f"{cause}, so nobody is let in. Check cables and fps.")
+
+
+class _Reader(Worker):
+    def __init__(
+        self,
+        band: Band,
+        config: CameraConfig,
+        deliver: Callable[[Band, Frame], None],
+        report_fault: Callable[[str, str], None],
+    ) -> None:
+        super().__init__(f"camera-{band}")
+        self.band, self.read_s = band, 0.0
+        self._config, self._deliver, self._report_fault = config, deliver, report_fault
+        self._unused: Camera | None = open_camera(config)
+
+    def failed(self, message: str) -> None:
+        self._report_fault(f"camera_{self.band}", message)
+
+    def work(self) -> None:
+        camera, self._unused = self._unused or open_camera(self._config), None
+        with closing(camera):
+            while not self.stopping.is_set() and (frame := camera.read()):
+                self.read_s = time.monotonic()
+                self._deliver(self.band, frame)
+                self.recovered()

@@ -1,0 +1,30 @@
+"""One terminal to a state folder, so that two never drive one door."""
+
+from __future__ import annotations
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from edge.errors import StoreError
+
+FILE_NAME = "daemon.lock"
+
+
+@contextmanager
+def sole_terminal(state: Path) -> Iterator[None]:
+    """The kernel drops the lock when the process ends, however it ends."""
+    try:
+        file = (state / FILE_NAME).open("a")
+    except OSError as error:
+        raise StoreError(f"Cannot write in {state}: {error.strerror}. Run as its owner.") from error
+    with file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise StoreError(
+                f"A Nightgate daemon or replay is already running on {state}. Stop it first, "
+                "or use another state folder."
+            ) from error
+        yield

@@ -1,0 +1,133 @@
+"""The terminal: pairs in, door and events out. `run`, `replay` and the demo all feed this."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from edge.access.doorkeeper import WARY_S, Doorkeeper, RepeatedAttempts, Verdict
+from edge.access.evidence import Outcome
+from edge.config import Config
+from edge.daemon.delivery import Delivery
+from edge.daemon.door import Door
+from edge.daemon.journal import Journal
+from edge.daemon.lock import sole_terminal
+from edge.daemon.roster import Roster
+from edge.daemon.worker import describe
+from edge.errors import ModelError
+from edge.pipeline import Pipeline
+from edge.store.events import Event, EventType
+from edge.values import Mode, Observation, Pair, Person, Reason
+from edge.vision.sighting import mode_of
+from edge.vision.track import Tracker
+
+log = logging.getLogger(__name__)
+
+# By then the person in the frame may no longer be the person at the door.
+DEADLINE_S = 2.0
+JOURNAL_FINISH_S = 15.0
+
+
+class Terminal:
+    def __init__(
+        self, config: Config, pipeline: Pipeline, on_event: Callable[[Event], None], replayed: bool
+    ) -> None:
+        self._config, self._pipeline, self._replayed = config, pipeline, replayed
+        self._journal = Journal(config, on_event)
+        self._roster = Roster(config, pipeline, self.report_fault)
+        self._tracker, self._doorkeeper = Tracker(), Doorkeeper(config.access.frames)
+        self._door: Door | None = None
+        self._now_s = 0.0
+        self._last_error: str | None = None
+
+    @contextmanager
+    def running(self) -> Iterator[Terminal]:
+        """On the way out, in this order: the door locks, events are saved, then delivered."""
+        config = self._config
+        with ExitStack() as stack:
+            stack.enter_context(sole_terminal(config.terminal.state))
+            door = self._door = Door(config.door, self.report_fault) if config.door else None
+            if config.mqtt:
+                delivery = Delivery(config.mqtt, config.terminal.id, config.terminal.state)
+                delivery.start()
+                stack.callback(delivery.close)
+            self._journal.start()
+            stack.callback(self._journal.stop, JOURNAL_FINISH_S)
+            self._roster.start()
+            stack.callback(self._roster.stop, 1.0)
+            if door:
+                door.start()
+                stack.callback(door.close)
+            stack.callback(self.end_visit)
+            yield self
+
+    @property
+    def armed(self) -> dict[Mode, str]:
+        return self._roster.latest.armed
+
+    def handle(self, pair: Pair) -> Observation:
+        seen = self._observe(pair)
+        self._now_s = pair.time_s
+        track = self._tracker.follow(seen.place, pair.time_s)
+        self._act(self._doorkeeper.see(track, seen, pair.time_s))
+        return seen
+
+    def pass_time(self, now_s: float) -> None:
+        """With no frames coming, a visit must still come to an end."""
+        self._act(self._doorkeeper.follow(self._tracker.follow(None, now_s), now_s))
+
+    def end_visit(self) -> None:
+        self._act(self._doorkeeper.follow(None, self._now_s))
+
+    def finish_pulse(self) -> None:
+        if self._door:
+            self._door.finish_pulse()
+
+    def report_fault(self, reason: str, message: str) -> None:
+        log.error("%s", message)
+        self._journal.record(self._event("fault", reason=reason, message=message))
+
+    def _observe(self, pair: Pair) -> Observation:
+        """Safety rule 1: whatever goes wrong in any stage becomes a denial."""
+        started_s = time.monotonic()
+        try:
+            seen = self._pipeline.observe(pair, self._roster.current().gallery)
+            if time.monotonic() - started_s > DEADLINE_S:
+                raise ModelError(f"A frame took over {DEADLINE_S:g} s. Check the board's load.")
+        except Exception as error:
+            if (message := describe(error)) != self._last_error:
+                self._last_error = message
+                log.error("%s Nobody is let in meanwhile.", message)
+            return Observation(Reason.ERROR, mode_of(pair))
+        return seen
+
+    def _act(self, verdicts: list[Verdict]) -> None:
+        for verdict in verdicts:
+            if isinstance(verdict, RepeatedAttempts):
+                message = f"Several pictures were shown. Grants take longer for {WARY_S:g} s."
+                self._journal.record(
+                    self._event("alert", reason="repeated_attempts", message=message)
+                )
+            else:
+                self._answer(verdict)
+
+    def _answer(self, outcome: Outcome) -> None:
+        armed = outcome.mode in self.armed
+        unlocked = self._door.unlock() if self._door and outcome.granted and armed else None
+        event = self._event(
+            "access",
+            outcome.person,
+            decision="granted" if outcome.granted else "denied",
+            reason=outcome.reason.value,
+            hint=outcome.reason.hint,
+            mode=outcome.mode,
+            armed=armed,
+            unlocked=False,
+        )
+        self._journal.record(event, unlocked)
+
+    def _event(self, kind: EventType, person: Person | None = None, **details: object) -> Event:
+        source = {"terminal": self._config.terminal.id, "replayed": self._replayed}
+        return Event(kind, {**details, **source}, person)

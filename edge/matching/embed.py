@@ -1,0 +1,40 @@
+"""Aligned faces to embeddings. The recogniser is a black box, trained on visible light only."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from edge.bundle.session import Model
+from edge.errors import ModelError
+from edge.values import Band, Floats, Image
+
+
+class Embedder:
+    def __init__(self, recogniser: Model, hallucination: Model, low_rank: Model) -> None:
+        self._recogniser, self._hallucination, self._low_rank = recogniser, hallucination, low_rank
+
+    def embed(self, tight: Image, band: Band) -> Floats:
+        """Templates store this as it is, so that the low-rank transform can change later."""
+        face = to_picture(self._hallucination.run_image(tight)[0]) if band == "nir" else tight
+        return recognise(self._recogniser, face)
+
+    def project(self, embeddings: Floats) -> Floats:
+        """Rows of embeddings, moved to the low-rank space in which the two bands agree."""
+        return unit_length(self._low_rank.run(embeddings)[0])
+
+
+def to_picture(hallucinated: Floats) -> Image:
+    """The hallucination network's output: its guess at how the face would look by day."""
+    return cv2.convertScaleAbs(cv2.merge(list(np.clip(hallucinated[0], 0, 1))), alpha=255)
+
+
+def recognise(model: Model, face: Image) -> Floats:
+    return unit_length(model.run_image(face)[0].ravel())
+
+
+def unit_length(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    if not lengths.all():
+        raise ModelError("A model returned an empty embedding. Reinstall the bundle.")
+    return np.asarray(vectors / lengths, np.float32)

@@ -1,0 +1,17 @@
+"""The stored people, ready to be searched."""
+
+from __future__ import annotations
+
+from edge.config import Config
+from edge.pipeline import Pipeline
+from edge.store import templates
+from edge.store.database import Database
+from edge.store.vault import Vault
+from edge.values import Enrolled
+
+
+def load_enrolled(database: Database, config: Config, pipeline: Pipeline) -> list[Enrolled]:
+    """After a change of model this first embeds everyone again, so that nobody is lost."""
+    vault, version = Vault(config.terminal.state, database), pipeline.embedding_version
+    templates.remake_stale(database, vault, version, pipeline.embedder.embed)
+    return templates.load(database, vault, version)

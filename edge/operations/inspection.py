@@ -1,0 +1,32 @@
+"""Every check on single pictures or pairs, with no door and no evidence over time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from edge.capture.photos import read_photo
+from edge.capture.recording import paired_photos
+from edge.config import Config
+from edge.errors import InputError
+from edge.operations.gallery import load_enrolled
+from edge.pipeline import Pipeline
+from edge.store.database import open_database
+from edge.values import Band, Observation, Pair
+
+
+def inspect_pictures(
+    config: Config, sources: Mapping[Band, Path]
+) -> Iterator[tuple[dict[Band, Path], Observation | InputError]]:
+    """Each source is a picture or a folder. One unreadable file does not stop the rest."""
+    groups = paired_photos(sources)
+    pipeline = Pipeline(config)
+    with open_database(config.terminal.state) as database:
+        gallery = pipeline.gallery(load_enrolled(database, config, pipeline))
+    for paths in groups:
+        try:
+            pair = Pair({band: read_photo(path) for band, path in paths.items()}, 0.0)
+        except InputError as error:
+            yield paths, error
+        else:
+            yield paths, pipeline.observe(pair, gallery, thorough=True)

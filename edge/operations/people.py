@@ -1,0 +1,56 @@
+"""Listing and erasing people. Neither needs the models or the key."""
+
+from __future__ import annotations
+
+import unicodedata
+
+from edge.config import Config
+from edge.errors import InputError, StoreError
+from edge.operations.audit import audit
+from edge.store import people
+from edge.store.database import open_database, transaction, wipe_deleted
+from edge.values import Person
+
+MAX_NAME_LENGTH = 200
+
+
+def clean_name(typed: str) -> str:
+    """One spelling for names that look alike: single spaces, and composed accents."""
+    name = " ".join(unicodedata.normalize("NFC", typed).split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"A name needs 1 to {MAX_NAME_LENGTH} characters. Type it again.")
+    if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name):
+        raise InputError(f"The name {name!r} holds a control character. Type it as plain text.")
+    return name
+
+
+def list_people(config: Config) -> list[people.Listing]:
+    with open_database(config.terminal.state) as database:
+        return people.listing(database)
+
+
+def remove_person(config: Config, id_or_name: str) -> Person:
+    """Erases their name, templates and crops. Their events stay, and name nobody."""
+    with open_database(config.terminal.state) as database:
+        with transaction(database):
+            person = _only(people.find(database, clean_name(id_or_name)), id_or_name, config)
+            people.remove(database, person)
+            audit(database, config, "person_removed")
+        if not wipe_deleted(database):
+            raise StoreError(
+                f"{person.name} is removed, but another program has the database open, so traces "
+                "remain in its write-ahead log. Close that program and restart the daemon."
+            )
+    return person
+
+
+def _only(found: list[Person], typed: str, config: Config) -> Person:
+    if not found:
+        raise InputError(
+            f"Nobody in {config.terminal.state} has the id or name {typed!r}. "
+            "`nightgate people list` shows who is enrolled."
+        )
+    if len(found) > 1:
+        ids = ", ".join(person.id for person in found)
+        raise InputError(f"{len(found)} people are called {typed!r}. Name one by id: {ids}.")
+    return found[0]

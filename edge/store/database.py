@@ -1,0 +1,98 @@
+"""Opening the state folder's database, and bringing its schema up to date."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime, timezone
+from pathlib import Path
+
+from edge.errors import StoreError
+
+FILE_NAME = "nightgate.db"
+SCHEMA = Path(__file__).with_name("schema")
+BUSY_TIMEOUT_S = 10.0
+
+Database = sqlite3.Connection
+
+
+@contextmanager
+def open_database(state: Path) -> Iterator[Database]:
+    """A connection for this thread. SQLite's errors leave the block as `StoreError`."""
+    path = state / FILE_NAME
+    try:
+        with closing(_connect(path)) as database:
+            yield database
+    except sqlite3.Error as error:
+        raise StoreError(
+            f"Cannot use {path}: {error}. Check the disk's free space and the file's owner; "
+            "if it is damaged, restore the state folder from a copy."
+        ) from error
+
+
+@contextmanager
+def transaction(database: Database) -> Iterator[None]:
+    """All or nothing, and no other writer meanwhile."""
+    database.execute("BEGIN IMMEDIATE")
+    with database:
+        yield
+
+
+def wipe_deleted(database: Database) -> bool:
+    """Deleted rows live on in the write-ahead log until it is emptied. False if a reader blocks."""
+    busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not busy
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat(timespec="milliseconds")
+
+
+def _connect(path: Path) -> Database:
+    with _sole_opener(path):
+        database = sqlite3.connect(path, BUSY_TIMEOUT_S, isolation_level=None)
+        try:
+            # FULL, so that a power cut cannot undo a removal.
+            database.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
+            )
+            _migrate(database, path)
+        except BaseException:
+            database.close()
+            raise
+    return database
+
+
+@contextmanager
+def _sole_opener(path: Path) -> Iterator[None]:
+    """Makes the folder and file private, and keeps two first runs from both making the schema."""
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Closing any handle on an open database would drop this process's SQLite locks.
+        if not path.exists():
+            path.touch(mode=0o600)
+        folder = os.open(path.parent, os.O_RDONLY)
+    except OSError as error:
+        raise StoreError(
+            f"Cannot use {path.parent} as the state folder: {error.strerror}. "
+            "Run as its owner, or name another folder in NIGHTGATE_STATE."
+        ) from error
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def _migrate(database: Database, path: Path) -> None:
+    scripts = sorted(SCHEMA.glob("*.sql"))
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    if version > len(scripts):
+        raise StoreError(f"{path} was written by a newer Nightgate. Upgrade this one to open it.")
+    for number, script in enumerate(scripts[version:], version + 1):
+        steps = script.read_text(encoding="utf-8")
+        database.executescript(f"BEGIN IMMEDIATE; {steps}; PRAGMA user_version = {number}; COMMIT;")

@@ -1,0 +1,53 @@
+CREATE TABLE people (
+    id TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    -- The name without its letter case, which SQLite can fold only for ASCII.
+    folded_name TEXT NOT NULL,
+    added TEXT NOT NULL
+);
+CREATE INDEX people_by_name ON people (folded_name);
+
+CREATE TABLE templates (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    person_id TEXT NOT NULL REFERENCES people (id) ON DELETE CASCADE,
+    band TEXT NOT NULL CHECK (band IN ('vis', 'nir')),
+    -- Which models made the embedding.
+    model TEXT NOT NULL,
+    -- Sealed little-endian float32.
+    embedding BLOB NOT NULL
+);
+CREATE INDEX templates_by_person ON templates (person_id);
+
+-- Apart from the templates, so that loading the gallery does not read past every picture.
+CREATE TABLE crops (
+    template_id INTEGER PRIMARY KEY REFERENCES templates (id) ON DELETE CASCADE,
+    -- A sealed PNG.
+    picture BLOB NOT NULL
+);
+
+-- Rises with each change to the templates, so that a running daemon knows to reload them.
+CREATE TABLE gallery_revision (number INTEGER NOT NULL);
+INSERT INTO gallery_revision VALUES (0);
+CREATE TRIGGER template_added AFTER INSERT ON templates
+BEGIN UPDATE gallery_revision SET number = number + 1; END;
+CREATE TRIGGER template_removed AFTER DELETE ON templates
+BEGIN UPDATE gallery_revision SET number = number + 1; END;
+
+CREATE TABLE armed_modes (
+    mode TEXT PRIMARY KEY CHECK (mode IN ('both', 'nir', 'vis')),
+    how TEXT NOT NULL,
+    since TEXT NOT NULL
+);
+
+-- An event holds no name, only a reference, so erasing a person erases them from the log too.
+CREATE TABLE events (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL,
+    time TEXT NOT NULL,
+    type TEXT NOT NULL,
+    person_id TEXT REFERENCES people (id) ON DELETE SET NULL,
+    details TEXT NOT NULL,
+    unsent INTEGER NOT NULL
+);
+CREATE INDEX events_by_person ON events (person_id) WHERE person_id IS NOT NULL;
+CREATE INDEX unsent_events ON events (number) WHERE unsent;

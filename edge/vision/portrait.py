@@ -1,0 +1,59 @@
+"""The one face in an enrolment photo."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from edge.errors import InputError
+from edge.values import Image, Reason
+from edge.vision import quality
+from edge.vision.align import tight_crop
+from edge.vision.detect import SEARCH_SIDE, Detector, Face
+
+# Searched only if the usual size shows no face, as in a full-length photo.
+SECOND_SEARCH_SIDE = 960
+# A face under this share of the subject's size is someone in the distance.
+BYSTANDER_SIZE = 0.35
+# Below this many pixels in the search, landmarks are too rough for a template kept for years.
+CLOSER_LOOK_BELOW = 60
+
+_FIXES = {
+    Reason.TOO_FAR: f"the face is under {quality.MIN_PIXELS} pixels. Use a closer or larger photo",
+    Reason.OFF_CENTRE: "part of the face is cut off. Use a photo of the whole face",
+    Reason.TOO_DARK: "the face is too dark. Take it again with more light",
+    Reason.TOO_BRIGHT: "the face is overexposed. Take it again with less light",
+    Reason.TURNED: "the face is turned or tilted. Use an upright photo, looking at the camera",
+    Reason.BLURRED: "the face is blurred. Use a sharper photo",
+    Reason.COVERED: "the face is covered or unclear. Use a photo of the whole, bare face",
+}
+
+
+def portrait_crop(image: Image, detector: Detector, label: str) -> Image:
+    """The aligned face, or an error that says what is wrong with the photo called `label`."""
+    faces = _clear_faces(detector.find(image)) or _clear_faces(
+        detector.find(image, SECOND_SEARCH_SIDE)
+    )
+    if not faces:
+        raise InputError(f"{label}: no face found (0 faces). Use a clear, upright portrait.")
+    if len(faces) > 1:
+        raise InputError(f"{label}: {len(faces)} faces found. Crop it to the one person to enrol.")
+    image, face = _closer_look(image, faces[0], detector)
+    crop = tight_crop(image, face.landmarks)
+    if flaw := quality.flaw(face, image, crop):
+        raise InputError(f"{label}: {_FIXES[flaw]}.")
+    return crop
+
+
+def _clear_faces(faces: list[Face]) -> list[Face]:
+    return [face for face in faces if face.box.size >= BYSTANDER_SIZE * faces[0].box.size]
+
+
+def _closer_look(image: Image, face: Face, detector: Detector) -> tuple[Image, Face]:
+    if face.box.size * SEARCH_SIDE / max(image.shape[:2]) >= CLOSER_LOOK_BELOW:
+        return image, face
+    centre, reach = np.array(face.box.centre), 1.5 * face.box.size
+    left, top = np.maximum(centre - reach, 0).astype(int)
+    right, bottom = (centre + reach).astype(int)
+    region = image[top:bottom, left:right]
+    again = detector.find(region)
+    return (region, again[0]) if again else (image, face)

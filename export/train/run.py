@@ -1,0 +1,82 @@
+"""A training run: a folder that holds its recipe, its checkpoints and its finished weights."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from edge.bundle.loader import Bundle
+from edge.errors import InputError
+from edge.vision.detect import Detector
+from export.datasets import folders
+from export.datasets.samples import Sampler
+from export.datasets.scenes import Scene, load_scenes
+from export.train.gate import train_gate
+from export.train.hallucination import Hallucinator, train_hallucination
+from export.train.low_rank import train_low_rank
+from export.train.recipe import Recipe, Stage
+from export.train.vit import train_vit
+
+log = logging.getLogger(__name__)
+
+
+def weights(run: Path, stage: Stage) -> dict[str, Any]:
+    """What a finished stage left in the run's folder."""
+    path = run / f"{stage.value}.pt"
+    if not path.exists():
+        raise InputError(
+            f"{run} has no finished {stage.value}. Run `nightgate-export train` first."
+        )
+    saved: dict[str, Any] = torch.load(path, weights_only=True)
+    return saved
+
+
+class Run:
+    def __init__(self, folder: Path, data: Path, recipe: Recipe, base: Bundle) -> None:
+        """`base` supplies the detector and the recogniser, which are never trained."""
+        self._folder, self._data, self._recipe, self._base = folder, data, recipe, base
+        frames = folders.camera_frames(data)
+        held_out = set(folders.cameras_named(frames, recipe.held_out))
+        self._frames = [item for item in frames if item not in held_out]
+        recipe.claim(folder)
+
+    def train(self, stages: Collection[Stage]) -> None:
+        """Stages that are finished are kept, and one that was cut short goes on."""
+        for stage in Stage:
+            path = self._folder / f"{stage.value}.pt"
+            if stage in stages and not path.exists():
+                partial = path.with_suffix(".unfinished")
+                torch.save(self._train(stage, path.with_suffix(".checkpoint")), partial)
+                partial.replace(path)
+                log.info("Wrote %s", path)
+
+    def _train(self, stage: Stage, checkpoint: Path) -> dict[str, Any]:
+        recipe = self._recipe
+        if stage is Stage.GATE:
+            return {
+                role: (torch.tensor(model.weights), model.bias, threshold)
+                for role, (model, threshold) in train_gate(
+                    self._scenes, recipe.gate_samples
+                ).items()
+            }
+        if stage is Stage.VIT:
+            return train_vit(Sampler(self._scenes), recipe.vit, self._folder).state_dict()
+        faces = folders.lfw(self._data, folders.ALIGNED, "train")
+        if stage is Stage.HALLUCINATION:
+            return train_hallucination(faces, recipe.hallucination_steps, checkpoint).state_dict()
+        hallucinator = Hallucinator().eval()
+        hallucinator.load_state_dict(weights(self._folder, Stage.HALLUCINATION))
+        transform = train_low_rank(faces, hallucinator, self._base.load("recogniser"))
+        fitted_to = self._base.manifest.models["recogniser"].sha256
+        return {"transform": torch.tensor(transform), "fitted_to": fitted_to}
+
+    @cached_property
+    def _scenes(self) -> list[Scene]:
+        portraits = folders.lfw(self._data, folders.PORTRAITS, "train")
+        items = self._frames + portraits + folders.nir_faces(self._data, "train")
+        return load_scenes(items, Detector(self._base.load("detector")))

@@ -1,0 +1,1 @@
+"""The shipped bundle, installed as `nightgate_models`."""
