@@ -108,7 +108,9 @@ class CamerasConfig(Strict):
 
 
 class AccessConfig(Strict):
-    false_accept_rate: Annotated[float, AfterValidator(_not_too_loose)] = Field(default=0.001, ge=1e-6)
+    false_accept_rate: Annotated[float, AfterValidator(_not_too_loose)] = Field(
+        default=0.001, ge=1e-6
+    )
     frames: int = Field(default=3, ge=3, le=15)
 
 

@@ -3,36 +3,46 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import chain
 
 import cv2
-import numpy as np
 
 from edge.bundle.loader import Bundle
 from edge.config import Config
-from edge.liveness.gate import Gate
-from edge.liveness.vit import Vit
-from edge.matching.embed import Embedder
+from edge.liveness import bands
+from edge.liveness.cues import ABSTAIN, Cue, fuse
+from edge.liveness.judge import Judge
+from edge.matching.embed import Embedder, Probe
 from edge.matching.gallery import Gallery
-from edge.matching.thresholds import band_pair
-from edge.values import ATTACKS, Band, Enrolled, Floats, Image, Observation, Pair, Reason, Template
+from edge.matching.thresholds import band_pair, similarity_at
+from edge.values import Band, Enrolled, Image, Mode, Observation, Pair, Reason, Template
 from edge.vision.detect import Detector
-from edge.vision.light import as_grey, has_colour
+from edge.vision.light import as_grey, has_colour, is_illuminated
 from edge.vision.portrait import portrait_crop
-from edge.vision.sighting import View, sight
+from edge.vision.sighting import Sighting, View, sight
+
+
+@dataclass(frozen=True)
+class Site:
+    """What one terminal knows: its people, and the liveness of each commissioned mode."""
+
+    gallery: Gallery
+    judges: Mapping[Mode, Judge] = field(default_factory=dict)
 
 
 class Pipeline:
     def __init__(self, config: Config) -> None:
         # On pictures this small, OpenCV's thread pool costs more than it saves.
         cv2.setNumThreads(1)
-        bundle = Bundle(config.models.folder, config.models.bundle)
+        bundle = self.bundle = Bundle(config.models.folder, config.models.bundle)
         self.detector = Detector(bundle.load("detector"))
-        self.embedder = Embedder(bundle.load("recogniser"), bundle.load("hallucination"), bundle.load("low_rank"))
-        self.embedding_version = bundle.embedding_version
-        self.gate = Gate(bundle)
-        self.vit = Vit(bundle)
+        self.embedder = Embedder(
+            bundle.load("recogniser"), bundle.load("hallucination"), bundle.load("low_rank")
+        )
+        self.judge = Judge(bundle)
         self._thresholds = bundle.manifest.thresholds
         self._false_accept_rate = config.access.false_accept_rate
 
@@ -40,27 +50,38 @@ class Pipeline:
         tails = self._thresholds.tails
         return Gallery(enrolled, self.embedder.project, tails, self._false_accept_rate)
 
-    def observe(self, pair: Pair, gallery: Gallery, thorough: bool = False) -> Observation:
+    def observe(self, pair: Pair, site: Site, thorough: bool = False) -> Observation:
         """Stops at the first refusal, unless `thorough`. The reason is the same either way."""
         sighting = sight(pair, self.detector)
-        views, refusal = sighting.views, sighting.problem
-        seen = Observation(Reason.NO_FACE, sighting.mode)
-        if not views:
+        flaw = _lens_fault(pair, sighting) or sighting.flaw
+        seen = Observation(flaw or Reason.UNSURE, sighting.mode, sighting.place)
+        seen = replace(seen, digests=frozenset(digest(view) for view in sighting.views))
+        if not sighting.views or (flaw and not thorough):
             return seen
-        digests = frozenset(zlib.crc32(view.tight.tobytes()) for view in views)
-        seen = replace(seen, place=views[0].place, digests=digests)
-        if thorough or not refusal:
-            liveness, doubt = self._liveness(views, thorough)
-            seen, refusal = replace(seen, liveness=liveness), refusal or doubt
-        if refusal and not thorough:
-            return _refused(seen, refusal)
-        probes = {view.band: self.embedder.embed(view.tight, view.band) for view in views}
-        if len(probes) == 2 and self._similarity(*probes.items()) < self._thresholds.same_face:
-            refusal = refusal or Reason.BANDS_DIFFER
-        match = gallery.search(probes)
+        probes = cache(lambda: [self.probe(view) for view in sighting.views])
+        verdict = fuse(
+            chain(
+                light_cues(pair, sighting),
+                learned_cues(sighting.views, site.judges.get(sighting.mode, self.judge)),
+                self.identity_cues(sighting, probes),
+            )
+        )
+        seen = replace(seen, liveness=verdict.score or 0.0)
+        if not flaw:
+            seen = replace(seen, reason=verdict.reason, live=verdict.live)
+        if not (seen.live or thorough):
+            return seen
+        match = site.gallery.search(dict(probes()))
         person = match.best if match.reason is Reason.MATCH else None
-        seen = replace(seen, person=person, similarity=match.similarity)
-        return _refused(seen, refusal) if refusal else replace(seen, reason=match.reason, live=True)
+        reason = match.reason if seen.live else seen.reason
+        return replace(seen, reason=reason, person=person, similarity=match.similarity)
+
+    def probe(self, view: View) -> Probe:
+        return view.band, self.embedder.embed(view.tight, view.band)
+
+    def identity_cues(self, sighting: Sighting, probes: Callable[[], list[Probe]]) -> Iterator[Cue]:
+        if len(sighting.views) == 2:
+            yield bands.same_face(self.embedder.similarity(*probes()), self._thresholds.same_face)
 
     def template(self, photo: Image, label: str, band: Band | None = None) -> Template:
         """A photo with no colour is taken as NIR, which has the stricter threshold at night."""
@@ -69,31 +90,34 @@ class Pipeline:
         crop = as_grey(crop) if band == "nir" else crop
         return Template(band, self.embedder.embed(crop, band), crop)
 
-    def could_be_one_person(self, first: Template, second: Template) -> bool:
-        """Lenient: it is there to catch a mix-up among photos that an operator says belong."""
-        tail = self._thresholds.tails[band_pair(first.band, second.band)]
-        pair = ((first.band, first.embedding), (second.band, second.embedding))
-        return self._similarity(*pair) >= tail.base
-
-    def _similarity(self, first: tuple[Band, Floats], second: tuple[Band, Floats]) -> float:
-        rows = np.stack([first[1], second[1]])
-        if "nir" in (first[0], second[0]):
-            rows = self.embedder.project(rows)
-        return float(rows[0] @ rows[1])
-
-    def _liveness(self, views: Sequence[View], thorough: bool) -> tuple[float, Reason | None]:
-        """The face must be live in every band, so the worst one speaks."""
-        gated = any(self.gate.rejects(view.tight, has_colour(view.tight)) for view in views)
-        if gated and not thorough:
-            return 0.0, Reason.GATE
-        liveness = min(self.vit.liveness(view.wide) for view in views)
-        reasons = {True: None, False: Reason.SPOOF, None: Reason.UNSURE}
-        return liveness, Reason.GATE if gated else reasons[self.vit.verdict(liveness)]
+    def resembles(self, first: Probe, second: Probe, rate: float) -> bool:
+        """Whether two faces are more alike than all but this share of pairs of strangers."""
+        tail = self._thresholds.tails[band_pair(first[0], second[0])]
+        return self.embedder.similarity(first, second) >= similarity_at(tail, rate)
 
 
-def _refused(seen: Observation, reason: Reason) -> Observation:
-    if reason not in ATTACKS:
-        return replace(seen, reason=reason)
-    # The score is the ViT's. An attack that another check found must not be shown as lively.
-    liveness = seen.liveness if reason is Reason.SPOOF else 0.0
-    return replace(seen, reason=reason, live=False, liveness=liveness)
+def digest(view: View) -> int:
+    return zlib.crc32(view.tight.tobytes())
+
+
+def light_cues(pair: Pair, sighting: Sighting) -> Iterator[Cue]:
+    """The checks that need no model."""
+    views = {view.band: view for view in sighting.views}
+    if sighting.mode == "both":
+        yield bands.face_in_both("vis" in views, "nir" in views, is_illuminated(pair.images["nir"]))
+    if "nir" in views and pair.unlit is not None:
+        unlit = replace(views["nir"], image=as_grey(pair.unlit))
+        yield bands.flash(views["nir"].wide(bands.FLASH_CROP), unlit.wide(bands.FLASH_CROP))
+
+
+def learned_cues(views: Sequence[View], judge: Judge) -> Iterator[Cue]:
+    for view in views:
+        yield judge.gate(view.tight, has_colour(view.tight))
+    for view in views:
+        yield judge.vit(view.wide(judge.crop_size), view.band)
+
+
+def _lens_fault(pair: Pair, sighting: Sighting) -> Reason | None:
+    gone_dark = sighting.mode == "nir" and "vis" in pair.images
+    cue = bands.colour_lens(pair.images["nir"], pair.unlit) if gone_dark else ABSTAIN
+    return cue.reason if cue.required else None

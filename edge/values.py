@@ -31,6 +31,7 @@ class Reason(str, Enum):
     SPOOF = "liveness_spoof"
     SCREEN = "liveness_screen"
     BANDS_DIFFER = "liveness_bands_differ"
+    FLAT = "liveness_flat"
     UNSURE = "liveness_unsure"
 
     NO_FACE = "no_face"
@@ -46,6 +47,7 @@ class Reason(str, Enum):
     NIR_DARK = "nir_dark"
     TOO_FEW_FRAMES = "too_few_frames"
 
+    LENS_COVERED = "lens_covered"
     ERROR = "error"
 
     @property
@@ -54,7 +56,7 @@ class Reason(str, Enum):
         return _HINTS[self]
 
 
-ATTACKS = frozenset({Reason.GATE, Reason.SPOOF, Reason.SCREEN, Reason.BANDS_DIFFER})
+ATTACKS = frozenset({Reason.GATE, Reason.SPOOF, Reason.SCREEN, Reason.BANDS_DIFFER, Reason.FLAT})
 
 _HINTS = {
     Reason.MATCH: "Welcome.",
@@ -74,6 +76,7 @@ _HINTS = {
     Reason.ONE_BAND_ONLY: "Stand in the middle, where both cameras see you.",
     Reason.NIR_DARK: "Come closer. If this stays, the infrared light is off.",
     Reason.TOO_FEW_FRAMES: "Look at the camera a little longer.",
+    Reason.LENS_COVERED: "The colour camera is covered. Clear it, or use another way in.",
     Reason.ERROR: "The terminal has a fault. Use another way in.",
 }
 
@@ -98,6 +101,8 @@ class Box:
 class Frame:
     image: Image = field(repr=False)
     time_s: float
+    unlit: Image | None = field(default=None, repr=False)
+    """The frame before, if the illuminator pulses and was off for it."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,8 @@ class Pair:
 
     images: dict[Band, Image] = field(repr=False)
     time_s: float
+    unlit: Image | None = field(default=None, repr=False)
+    """See `Frame.unlit`."""
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ MAX_GAP_S = 1.5
 REMEMBERED_DIGESTS = 256
 
 _UNMATCHED = frozenset({Reason.UNKNOWN, Reason.NEAR_TIE})
+_FAULTS = frozenset({Reason.ERROR, Reason.LENS_COVERED})
 # Someone who only walked past is not a visitor, and nothing of them is logged.
 _PASSING = frozenset({Reason.NO_FACE, Reason.TOO_FAR, Reason.OFF_CENTRE, Reason.TURNED})
 
@@ -91,7 +92,7 @@ def _breaks_run(run: Run | None, seen: Observation, now_s: float) -> bool:
         return True
     if seen.reason is Reason.MATCH:
         return seen.person != run.person
-    return seen.reason in ATTACKS | _UNMATCHED | {Reason.UNSURE, Reason.CROWDED, Reason.ERROR}
+    return seen.reason in ATTACKS | _UNMATCHED | {Reason.UNSURE, Reason.CROWDED, *_FAULTS}
 
 
 def _count(visit: Visit, seen: Observation, now_s: float) -> Visit:

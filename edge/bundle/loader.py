@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import json
 from importlib import resources
 from pathlib import Path
 
 from edge.bundle.download import download
-from edge.bundle.manifest import ModelEntry, Role, read_manifest
+from edge.bundle.manifest import GATE_ROLES, ModelEntry, Role, read_manifest
 from edge.bundle.rewrites import rewrite
 from edge.bundle.session import Model
 from edge.errors import ModelError
@@ -60,10 +61,21 @@ class Bundle:
     @property
     def embedding_version(self) -> str:
         """Names all that shapes a template, so that a stale one is noticed and remade."""
-        entries = (self.manifest.models[role] for role in ("recogniser", "hallucination"))
-        shaping = {"sha256", "input", "rewrite", "int8_ranges"}
-        described = "".join(entry.model_dump_json(include=shaping) for entry in entries)
-        return hashlib.sha256(described.encode()).hexdigest()[:16]
+        return self._version(("recogniser", "hallucination"))
+
+    @property
+    def liveness_version(self) -> str:
+        """Names all that shapes a liveness verdict, so that a change is tested before it runs."""
+        limits = self.manifest.thresholds
+        return self._version((*GATE_ROLES, "vit"), limits.attack_below, limits.live_from)
+
+    def _version(self, roles: tuple[Role, ...], *settings: float) -> str:
+        entries = [entry for role in roles if (entry := self.manifest.models.get(role))]
+        shaping = [
+            (e.sha256, e.input.channels, e.input.low, e.input.high, e.int8_ranges, e.reject_below)
+            for e in entries
+        ]
+        return hashlib.sha256(json.dumps([shaping, settings]).encode()).hexdigest()[:16]
 
 
 def _fix(entry: ModelEntry) -> str:

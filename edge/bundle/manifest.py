@@ -13,17 +13,13 @@ from edge.validation import Strict, explain
 FILE_NAME = "manifest.json"
 MAX_BYTES = 1_000_000
 
-Role = Literal[
-    "detector",
-    "reflectance",
-    "colour_texture",
-    "grey_texture",
-    "vit",
-    "hallucination",
-    "recogniser",
-    "low_rank",
-]
+GateRole = Literal["reflectance", "colour_texture", "grey_texture"]
+Role = Literal["detector", GateRole, "vit", "hallucination", "recogniser", "low_rank"]
+GATE_ROLES: tuple[GateRole, ...] = get_args(GateRole)
 ROLES: tuple[Role, ...] = get_args(Role)
+ReflectanceFeatures = Literal[
+    "dog", "dog-spectrum", "high-frequencies", "ltv-illumination", "ltv-albedo", "ltv-both"
+]
 BandPair = Literal["vis-vis", "vis-nir", "nir-nir"]
 
 
@@ -48,6 +44,9 @@ class ModelEntry(Strict):
     """Set for other people's models, which are kept in the models folder and not in the bundle."""
     rewrite: Literal["any_size", "sface_int8"] | None = None
     int8_ranges: list[tuple[float, float]] = Field(default_factory=list)
+    features: ReflectanceFeatures | None = None
+    reject_below: float | None = None
+    """These two are for the gate's models, which a bundle may leave out."""
 
 
 class Tail(Strict):
@@ -58,10 +57,6 @@ class Tail(Strict):
 
 
 class Thresholds(Strict):
-    reflectance: float
-    colour_texture: float
-    grey_texture: float
-    """The gate rejects a face whose score from one of these three is lower."""
     attack_below: float = Field(gt=0, lt=1)
     live_from: float = Field(ge=0.5, lt=1)
     """Between these two the ViT cannot tell."""
@@ -74,11 +69,18 @@ class Thresholds(Strict):
 
 class Manifest(Strict):
     format_version: Literal[1]
-    models: dict[Role, ModelEntry] = Field(min_length=len(ROLES))
+    models: dict[Role, ModelEntry]
     thresholds: Thresholds
 
     @model_validator(mode="after")
-    def _thresholds_fit_the_recogniser(self) -> Manifest:
+    def _is_complete(self) -> Manifest:
+        if missing := set(ROLES) - set(GATE_ROLES) - set(self.models):
+            raise ValueError(f"these models are missing: {', '.join(sorted(missing))}")
+        for role, entry in self.models.items():
+            if (entry.reject_below is not None) != (role in GATE_ROLES):
+                raise ValueError(f"{role}: the gate's models, and no others, need reject_below")
+            if (entry.features is not None) != (role == "reflectance"):
+                raise ValueError(f"{role}: the reflectance model, and no other, needs features")
         if self.thresholds.fitted_to != self.models["recogniser"].sha256:
             raise ValueError(
                 "the thresholds and low-rank transform were fitted to another recogniser; "

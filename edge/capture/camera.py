@@ -12,6 +12,9 @@ from edge.values import Frame
 
 
 class Camera(Protocol):
+    identity: str
+    """Model, serial number if it has one, and mode. A change means other pictures."""
+
     def read(self) -> Frame | None:
         """The next frame, stamped on the monotonic clock, or None at the end of a recording.
 

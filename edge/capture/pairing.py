@@ -6,6 +6,7 @@ import itertools
 from collections import deque
 from collections.abc import Iterable
 
+from edge.capture.strobe import Strobe
 from edge.values import Band, Frame, Pair
 
 # Two free-running cameras at the slowest allowed rate, 8 a second, are at most 63 ms apart.
@@ -18,9 +19,11 @@ class Pairer:
         self._waiting: dict[Band, deque[Frame]] = {
             band: deque(maxlen=KEPT_FRAMES) for band in bands
         }
+        self._strobe = Strobe()
 
     def add(self, band: Band, frame: Frame) -> None:
-        self._waiting[band].append(frame)
+        if lit := self._strobe.sort(frame) if band == "nir" else frame:
+            self._waiting[band].append(lit)
 
     def take(self) -> Pair | None:
         """Has a frame from every band or is None: a missing camera never means one band less."""
@@ -33,7 +36,8 @@ class Pairer:
         for band, waiting in self._waiting.items():
             while waiting and waiting[0].time_s <= chosen[band].time_s:
                 waiting.popleft()
-        return Pair({band: frame.image for band, frame in chosen.items()}, _time_s(best))
+        unlit = chosen["nir"].unlit if "nir" in chosen else None
+        return Pair({band: frame.image for band, frame in chosen.items()}, _time_s(best), unlit)
 
 
 def _time_s(frames: tuple[Frame, ...]) -> float:

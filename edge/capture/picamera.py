@@ -18,11 +18,14 @@ class PiCamera:
         self._id = config.id or ""
         driver = _driver()
         try:
-            self._camera = driver(_position(driver.global_camera_info(), self._id))
+            cameras = driver.global_camera_info()
+            position = _position(cameras, self._id)
+            self._camera = driver(position)
         except RuntimeError as error:
             raise CameraError(
                 f"Cannot open camera {self._id}: {error}. Stop any program that uses it."
             ) from error
+        self.identity = f"{cameras[position]['Model']} {config.width}x{config.height}"
         # picamera2's RGB888 lies in memory as blue, green, red, as OpenCV expects.
         stream = {"format": "RGB888", "size": (config.width, config.height)}
         try:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import itertools
 import time
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 
 import cv2
 
+from edge.capture.pairing import Pairer
 from edge.capture.photos import SUFFIXES, list_photos, read_photo
 from edge.config import CameraConfig
 from edge.errors import InputError
@@ -28,10 +29,18 @@ def recorded_pairs(sources: Mapping[Band, Path]) -> Iterator[Pair]:
     """Every frame, stamped with recorded time. A bad source is refused before any is read."""
     _check_equal_lengths(sources, [_length(path) for path in sources.values()])
     streams = zip(*map(_images, sources.values()), strict=False)
-    return (
-        Pair(dict(zip(sources, images, strict=True)), number / REPLAY_FPS)
-        for number, images in enumerate(streams)
-    )
+    return paired(dict(zip(sources, images, strict=True)) for images in streams)
+
+
+def paired(moments: Iterable[Mapping[Band, Image]]) -> Iterator[Pair]:
+    """Pictures taken together, passed through the pairing that live cameras get."""
+    pairer = None
+    for number, images in enumerate(moments):
+        pairer = pairer or Pairer(images)
+        for band, image in images.items():
+            pairer.add(band, Frame(image, number / REPLAY_FPS))
+        if pair := pairer.take():
+            yield pair
 
 
 class RecordingCamera:
@@ -40,6 +49,7 @@ class RecordingCamera:
     def __init__(self, config: CameraConfig) -> None:
         path, self._fps = Path(config.path or ""), config.fps
         _length(path)
+        self.identity = f"recording {path}"
         rounds = itertools.count() if config.loop else range(1)
         self._images = (image for _ in rounds for image in _images(path))
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import time
+from pathlib import Path
 
 import cv2
 
 from edge.config import CameraConfig
 from edge.errors import CameraError
 from edge.values import Frame
+
+SYSFS = Path("/sys/class/video4linux")
 
 
 class V4l2Camera:
@@ -28,6 +31,7 @@ class V4l2Camera:
         except CameraError:
             self.close()
             raise
+        self.identity = f"{_model(self._path)} {config.width}x{config.height}"
 
     def read(self) -> Frame:
         # Frames are read as they come, so the time of arrival is the time of capture.
@@ -64,3 +68,11 @@ class V4l2Camera:
                 f"{config.format or 'in any format'}. Set width, height and format to a mode "
                 "that `v4l2-ctl --list-formats-ext` shows."
             )
+
+
+def _model(device: str) -> str:
+    """The kernel's name for the camera and, on USB, its maker, product and serial number."""
+    node = SYSFS / Path(device).resolve().name
+    usb = (node / "device").resolve().parent
+    files = [node / "name", usb / "idVendor", usb / "idProduct", usb / "serial"]
+    return " ".join(file.read_text(errors="replace").strip() for file in files if file.is_file())

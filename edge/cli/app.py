@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from edge.cli import arming, demo, events, inspection, people, terminal
+from edge.cli import arming, commission, demo, events, inspection, people, terminal
 from edge.cli.shell import new_app, run_app
 
 app = new_app("A face-recognition door terminal that works in the dark.")
@@ -11,6 +11,7 @@ app.command()(terminal.run)
 app.command()(terminal.replay)
 app.command()(inspection.inspect)
 app.add_typer(people.app, name="people")
+app.command()(commission.commission)
 app.command()(arming.arm)
 app.command()(arming.disarm)
 app.command()(events.events)

@@ -31,8 +31,8 @@ def arm(
     settings = load_config(config)
     if not force:
         raise InputError(
-            "Nothing was armed. First hold prints and screens up to this terminal's cameras, and "
-            "check in `nightgate events` that each is denied. Then run `nightgate arm --force`."
+            "Nothing was armed. Run `nightgate commission` to test this terminal against prints "
+            "and screens and arm it, or `nightgate arm --force` to arm it untested."
         )
     _show(settings, arming.arm_by_force(settings, [mode.value] if mode else MODES))
 

@@ -38,6 +38,8 @@ def _line(event: Event) -> str:
         notes += [f"mode {details['mode']}", "unlocked" if details["unlocked"] else "stayed locked"]
     if isinstance(modes := details.get("modes"), list):
         notes += [" ".join(modes), details.get("how")]
+    if "passed" in details:
+        notes.append("passed" if details["passed"] else "failed")
     notes.append("replayed" if details.get("replayed") else None)
     return (
         f"{local_time:%Y-%m-%d %H:%M:%S}  {details.get('decision', event.type)!s:7}  "

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
+from typing import Protocol
 
 from edge.capture.camera import Camera, open_camera
 from edge.capture.pairing import Pairer
@@ -17,18 +18,23 @@ SILENT_AFTER_S = 3.0
 CLOSE_S = 1.0
 
 
+class Listener(Protocol):
+    def report_fault(self, reason: str, message: str) -> None: ...
+
+    def camera_opened(self, band: Band, identity: str) -> None:
+        """Called before any of that camera's frames is used."""
+
+
 class Cameras:
     """Opens every camera or raises. One that fails later is reported, and opened again."""
 
-    def __init__(
-        self, configs: Mapping[Band, CameraConfig], report_fault: Callable[[str, str], None]
-    ) -> None:
-        self._pairer, self._report_fault = Pairer(configs), report_fault
+    def __init__(self, configs: Mapping[Band, CameraConfig], listener: Listener) -> None:
+        self._pairer, self._listener = Pairer(configs), listener
         self._arrived = threading.Condition()
         self._readers: list[_Reader] = []
         try:
             for band, config in configs.items():
-                self._readers.append(_Reader(band, config, self._add, report_fault))
+                self._readers.append(_Reader(band, config, self._add, listener))
                 self._readers[-1].start()
         except BaseException:
             self.close()
@@ -63,7 +69,9 @@ class Cameras:
         since_s = time.monotonic() - SILENT_AFTER_S / 2
         silent = " and ".join(reader.band for reader in self._readers if reader.read_s < since_s)
         cause = f"No frames from the {silent} camera" if silent else "The cameras are out of step"
-        self._report_fault("no_frames", f"{cause}, so nobody is let in. Check cables and fps.")
+        self._listener.report_fault(
+            "no_frames", f"{cause}, so nobody is let in. Check cables and fps."
+        )
 
 
 class _Reader(Worker):
@@ -72,19 +80,20 @@ class _Reader(Worker):
         band: Band,
         config: CameraConfig,
         deliver: Callable[[Band, Frame], None],
-        report_fault: Callable[[str, str], None],
+        listener: Listener,
     ) -> None:
         super().__init__(f"camera-{band}")
         self.band, self.read_s = band, 0.0
-        self._config, self._deliver, self._report_fault = config, deliver, report_fault
+        self._config, self._deliver, self._listener = config, deliver, listener
         self._unused: Camera | None = open_camera(config)
 
     def failed(self, message: str) -> None:
-        self._report_fault(f"camera_{self.band}", message)
+        self._listener.report_fault(f"camera_{self.band}", message)
 
     def work(self) -> None:
         camera, self._unused = self._unused or open_camera(self._config), None
         with closing(camera):
+            self._listener.camera_opened(self.band, camera.identity)
             while not self.stopping.is_set() and (frame := camera.read()):
                 self.read_s = time.monotonic()
                 self._deliver(self.band, frame)

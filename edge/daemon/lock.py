@@ -16,6 +16,7 @@ FILE_NAME = "daemon.lock"
 def sole_terminal(state: Path) -> Iterator[None]:
     """The kernel drops the lock when the process ends, however it ends."""
     try:
+        state.mkdir(mode=0o700, parents=True, exist_ok=True)
         file = (state / FILE_NAME).open("a")
     except OSError as error:
         raise StoreError(f"Cannot write in {state}: {error.strerror}. Run as its owner.") from error
@@ -24,7 +25,7 @@ def sole_terminal(state: Path) -> Iterator[None]:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise StoreError(
-                f"A Nightgate daemon or replay is already running on {state}. Stop it first, "
+                f"A Nightgate daemon, replay or commissioning is already running on {state}. Stop it first, "
                 "or use another state folder."
             ) from error
         yield

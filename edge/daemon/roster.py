@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from edge.config import Config
 from edge.daemon.worker import Worker
 from edge.errors import StoreError
-from edge.matching.gallery import Gallery
-from edge.operations.gallery import load_enrolled
-from edge.pipeline import Pipeline
-from edge.store import modes, templates
-from edge.store.database import Database, open_database
+from edge.operations.site import load_site
+from edge.pipeline import Pipeline, Site
+from edge.store import modes
+from edge.store.database import Database, open_database, revision
 from edge.values import Mode
 
 POLL_S = 0.1
@@ -23,7 +22,7 @@ MAX_AGE_S = 1.0
 
 @dataclass(frozen=True)
 class Snapshot:
-    gallery: Gallery
+    site: Site
     revision: int
     armed: dict[Mode, str]
     read_s: float
@@ -45,6 +44,11 @@ class Roster(Worker):
             raise StoreError("The list of people is being reloaded, or cannot be read.")
         return snapshot
 
+    def wait_for_next_read(self) -> None:
+        asked_s = time.monotonic()
+        while self.latest.read_s < asked_s and not self.stopping.wait(POLL_S):
+            pass
+
     def failed(self, message: str) -> None:
         self._report_fault("store", message)
 
@@ -56,9 +60,9 @@ class Roster(Worker):
                 self.stopping.wait(POLL_S)
 
     def _read(self, database: Database, last: Snapshot | None) -> Snapshot:
-        read_s, revision = time.monotonic(), templates.revision(database)
-        if last and last.revision == revision:
-            gallery = last.gallery
+        read_s, number = time.monotonic(), revision(database)
+        if last and last.revision == number:
+            site = last.site
         else:
-            gallery = self._pipeline.gallery(load_enrolled(database, self._config, self._pipeline))
-        return Snapshot(gallery, revision, modes.armed(database), read_s)
+            site = load_site(database, self._config, self._pipeline)
+        return Snapshot(site, number, modes.armed(database), read_s)

@@ -33,7 +33,7 @@ def run(config: Config, on_event: Callable[[Event], None]) -> None:
     recorded = any(camera.driver == "recording" for camera in fitted.values())
     with (
         Terminal(config, Pipeline(config), on_event, replayed=recorded).running() as terminal,
-        closing(Cameras(fitted, terminal.report_fault)) as cameras,
+        closing(Cameras(fitted, terminal)) as cameras,
     ):
         _announce(config, terminal)
         for _ in watch(terminal, cameras):

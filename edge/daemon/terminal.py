@@ -17,9 +17,10 @@ from edge.daemon.lock import sole_terminal
 from edge.daemon.roster import Roster
 from edge.daemon.worker import describe
 from edge.errors import ModelError
+from edge.operations.arming import note_camera
 from edge.pipeline import Pipeline
 from edge.store.events import Event, EventType
-from edge.values import Mode, Observation, Pair, Person, Reason
+from edge.values import Band, Mode, Observation, Pair, Person, Reason
 from edge.vision.sighting import mode_of
 from edge.vision.track import Tracker
 
@@ -28,6 +29,12 @@ log = logging.getLogger(__name__)
 # By then the person in the frame may no longer be the person at the door.
 DEADLINE_S = 2.0
 JOURNAL_FINISH_S = 15.0
+LENS_FAULT_EVERY_S = 600.0
+
+_LENS_COVERED = (
+    "The visible camera is dark while the NIR camera sees daylight, so nobody is let in. "
+    "Uncover its lens."
+)
 
 
 class Terminal:
@@ -39,7 +46,7 @@ class Terminal:
         self._roster = Roster(config, pipeline, self.report_fault)
         self._tracker, self._doorkeeper = Tracker(), Doorkeeper(config.access.frames)
         self._door: Door | None = None
-        self._now_s = 0.0
+        self._now_s = self._next_lens_fault_s = 0.0
         self._last_error: str | None = None
 
     @contextmanager
@@ -61,6 +68,7 @@ class Terminal:
                 door.start()
                 stack.callback(door.close)
             stack.callback(self.end_visit)
+            self._report_old_models()
             yield self
 
     @property
@@ -70,6 +78,9 @@ class Terminal:
     def handle(self, pair: Pair) -> Observation:
         seen = self._observe(pair)
         self._now_s = pair.time_s
+        if seen.reason is Reason.LENS_COVERED and pair.time_s >= self._next_lens_fault_s:
+            self._next_lens_fault_s = pair.time_s + LENS_FAULT_EVERY_S
+            self.report_fault(seen.reason.value, _LENS_COVERED)
         track = self._tracker.follow(seen.place, pair.time_s)
         self._act(self._doorkeeper.see(track, seen, pair.time_s))
         return seen
@@ -89,11 +100,30 @@ class Terminal:
         log.error("%s", message)
         self._journal.record(self._event("fault", reason=reason, message=message))
 
+    def camera_opened(self, band: Band, identity: str) -> None:
+        """Returns only once any mode that this camera disarms is seen to be so."""
+        if disarmed := note_camera(self._config, band, identity):
+            self.report_fault(
+                "camera_changed",
+                f"The {band} camera is now {identity}, so these modes are disarmed: "
+                f"{', '.join(disarmed)}. Run `nightgate commission` again.",
+            )
+            self._roster.wait_for_next_read()
+
+    def _report_old_models(self) -> None:
+        for mode, judge in self._roster.latest.site.judges.items():
+            if judge.version != self._pipeline.judge.version:
+                self.report_fault(
+                    "liveness_model_refused",
+                    f"The new liveness model failed on the stored samples of mode {mode}, so the "
+                    "old one still runs. Run `nightgate commission` again.",
+                )
+
     def _observe(self, pair: Pair) -> Observation:
         """Safety rule 1: whatever goes wrong in any stage becomes a denial."""
         started_s = time.monotonic()
         try:
-            seen = self._pipeline.observe(pair, self._roster.current().gallery)
+            seen = self._pipeline.observe(pair, self._roster.current().site)
             if time.monotonic() - started_s > DEADLINE_S:
                 raise ModelError(f"A frame took over {DEADLINE_S:g} s. Check the board's load.")
         except Exception as error:

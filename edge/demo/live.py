@@ -15,6 +15,7 @@ from edge.demo.picture import Card, draw
 from edge.demo.stage import Stage, set_stage, summary
 from edge.errors import InputError
 from edge.operations.enrol import enrol
+from edge.pipeline import Site
 from edge.values import Observation, Pair, Reason
 
 ENROL_WITHIN_S = 30.0
@@ -27,7 +28,7 @@ def live_demo(models: ModelsConfig, device: Path, seconds: float, picture: Path)
     with (
         set_stage(models) as stage,
         stage.terminal(replayed=False).running() as terminal,
-        closing(Cameras({"vis": camera}, terminal.report_fault)) as cameras,
+        closing(Cameras({"vis": camera}, terminal)) as cameras,
     ):
         print(f"At start-up the virtual relay received {stage.relay.received()}.")
         _enrol_visitor(stage, cameras)
@@ -44,7 +45,7 @@ def live_demo(models: ModelsConfig, device: Path, seconds: float, picture: Path)
 
 
 def _enrol_visitor(stage: Stage, cameras: Cameras) -> None:
-    nobody, hint = stage.pipeline.gallery([]), "The camera gave no frames."
+    nobody, hint = Site(stage.pipeline.gallery([])), "The camera gave no frames."
     deadline_s = time.monotonic() + ENROL_WITHIN_S
     while time.monotonic() < deadline_s:
         if not (pair := cameras.next_pair(1.0)):

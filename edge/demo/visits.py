@@ -13,14 +13,13 @@ from edge.capture.photos import read_photo
 from edge.simulate.attack import Medium, Outline, hold_up
 from edge.simulate.camera import add_noise
 from edge.simulate.nir import to_nir
+from edge.simulate.people import COLLINS, HOPPER
 from edge.values import Band, Floats, Image
 from edge.vision.align import similarity
 from edge.vision.detect import Detector
 from edge.vision.light import as_grey
 
-PORTRAITS = Path(__file__).with_name("portraits")
-ENROLLED, ENROLLED_NAME = PORTRAITS / "collins.jpg", "Eileen Collins"
-STRANGER = PORTRAITS / "hopper.jpg"
+ENROLLED, ENROLLED_NAME = COLLINS, "Eileen Collins"
 
 FRAMES = 12
 FRAME_SIZE = (640, 480)
@@ -40,7 +39,7 @@ class Script:
 SCRIPTS = (
     Script("Enrolled, by day", ENROLLED, False, None, True),
     Script("Enrolled, in the dark", ENROLLED, True, None, True),
-    Script("A stranger", STRANGER, False, None, False),
+    Script("A stranger", HOPPER, False, None, False),
     Script("Her photo on a phone", ENROLLED, False, "screen", False),
     Script("Her photo, printed", ENROLLED, False, "print", False),
 )

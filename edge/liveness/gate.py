@@ -2,36 +2,44 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 import cv2
 
 from edge.bundle.loader import Bundle
-from edge.liveness.reflectance import dog_spectrum
+from edge.bundle.manifest import GATE_ROLES, GateRole, ReflectanceFeatures
+from edge.liveness import reflectance
 from edge.liveness.texture import colour_features, grey_features
 from edge.values import Floats, Image
 
 SIZE = 64
-GateRole = Literal["reflectance", "colour_texture", "grey_texture"]
-GATE_ROLES: tuple[GateRole, ...] = ("reflectance", "colour_texture", "grey_texture")
 
 
-def gate_features(tight: Image, colour: bool) -> dict[GateRole, Floats]:
-    """The input of each gate model that applies to this face."""
+def applies(role: GateRole, colour: bool) -> bool:
+    return role != ("grey_texture" if colour else "colour_texture")
+
+
+def gate_input(role: GateRole, features: ReflectanceFeatures | None, tight: Image) -> Floats:
+    """`features` names the reflectance model's input; the texture models have no choice."""
     face = cv2.resize(tight, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
+    if role == "colour_texture":
+        return colour_features(face)
     grey = cv2.cvtColor(face, cv2.COLOR_BGR2GRAY)
-    if colour:
-        return {"reflectance": dog_spectrum(grey), "colour_texture": colour_features(face)}
-    return {"reflectance": dog_spectrum(grey), "grey_texture": grey_features(grey)}
+    return reflectance.FEATURES[features](grey) if features else grey_features(grey)
 
 
 class Gate:
+    """Whichever of the gate's models the bundle holds."""
+
     def __init__(self, bundle: Bundle) -> None:
-        self._models = {role: bundle.load(role) for role in GATE_ROLES}
-        self._least = {role: getattr(bundle.manifest.thresholds, role) for role in GATE_ROLES}
+        entries = bundle.manifest.models
+        self._parts = [
+            (role, entries[role].features, bundle.load(role), least)
+            for role in GATE_ROLES
+            if role in entries and (least := entries[role].reject_below) is not None
+        ]
 
     def rejects(self, tight: Image, colour: bool) -> bool:
         return any(
-            self._models[role].run(features[None])[0].item() < self._least[role]
-            for role, features in gate_features(tight, colour).items()
+            model.run(gate_input(role, features, tight)[None])[0].item() < least
+            for role, features, model, least in self._parts
+            if applies(role, colour)
         )

@@ -9,6 +9,9 @@ from edge.bundle.session import Model
 from edge.errors import ModelError
 from edge.values import Band, Floats, Image
 
+Probe = tuple[Band, Floats]
+"""An embedding, and the band that it came from."""
+
 
 class Embedder:
     def __init__(self, recogniser: Model, hallucination: Model, low_rank: Model) -> None:
@@ -22,6 +25,12 @@ class Embedder:
     def project(self, embeddings: Floats) -> Floats:
         """Rows of embeddings, moved to the low-rank space in which the two bands agree."""
         return unit_length(self._low_rank.run(embeddings)[0])
+
+    def similarity(self, first: Probe, second: Probe) -> float:
+        rows = np.stack([first[1], second[1]])
+        if "nir" in (first[0], second[0]):
+            rows = self.project(rows)
+        return float(rows[0] @ rows[1])
 
 
 def to_picture(hallucinated: Floats) -> Image:

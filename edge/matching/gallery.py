@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.bundle.manifest import BandPair, Tail
-from edge.matching.thresholds import band_pair, threshold
+from edge.matching.thresholds import band_pair, similarity_at, threshold
 from edge.values import BANDS, Band, Enrolled, Floats, Person, Reason
 
 NEAR_TIE = 0.06
@@ -51,9 +51,13 @@ class Gallery:
         comparisons = len(self._people) * len(probes)
         scores, margins = [], []
         for band, probe in probes.items():
-            blocks = list(self._compare(band, probe, comparisons))
+            blocks = list(self._compare(band, probe))
             scores.append(np.concatenate([block for block, _ in blocks]))
-            margins.append(np.concatenate([block - least for block, least in blocks]))
+            margins.append(
+                np.concatenate(
+                    [block - threshold(tail, comparisons, self._rate) for block, tail in blocks]
+                )
+            )
         margin = np.max(margins, axis=0)
         row = int(margin.argmax())
         similarity = float(scores[int(np.argmax([each[row] for each in margins]))][row])
@@ -63,14 +67,18 @@ class Gallery:
         reason = Reason.MATCH if margin[row] - runner_up >= NEAR_TIE else Reason.NEAR_TIE
         return Match(reason, self._people[row], similarity)
 
-    def _compare(
-        self, band: Band, probe: Floats, comparisons: int
-    ) -> Iterator[tuple[Floats, float]]:
-        """Similarities to each band's templates, with the threshold that they must reach."""
+    def lookalike(self, band: Band, probe: Floats, rate: float) -> Person | None:
+        """The closest person, if they are more alike than all but `rate` of strangers."""
+        margins = [block - similarity_at(tail, rate) for block, tail in self._compare(band, probe)]
+        margin = np.concatenate([*margins, [0.0]])
+        return [*self._people, None][int(margin.argmax())]
+
+    def _compare(self, band: Band, probe: Floats) -> Iterator[tuple[Floats, Tail]]:
+        """Similarities to each band's templates, with how strangers score in that pair of bands."""
         for other, rows in self._raw.items():
             pair = band_pair(band, other)
             if pair == "vis-vis":
                 similarities = rows @ probe
             else:
                 similarities = self._projected[other] @ self._project(probe[None])[0]
-            yield similarities, threshold(self._tails[pair], comparisons, self._rate)
+            yield similarities, self._tails[pair]

@@ -12,15 +12,18 @@ from edge.capture.photos import read_photo
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
+from edge.operations.commission.samples import link_samples
 from edge.operations.gallery import load_enrolled
 from edge.operations.people import clean_name
 from edge.pipeline import Pipeline
 from edge.store import people, templates
-from edge.store.database import open_database, transaction
+from edge.store.database import open_database, revision, transaction
 from edge.store.vault import Vault
 from edge.values import Band, Enrolled, Person, Template
 
 MAX_PHOTOS = 100
+# Lenient, since the operator says that the photos belong together. It catches mix-ups.
+MIX_UP_RATE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -57,18 +60,24 @@ def enrol(config: Config, pipeline: Pipeline, name: str, made: dict[str, Templat
     _check_one_person(made, pipeline)
     with open_database(config.terminal.state) as database:
         # Any re-embedding happens here, before other writers are shut out.
-        revision = templates.revision(database)
+        loaded_at = revision(database)
         enrolled = load_enrolled(database, config, pipeline)
         with transaction(database):
-            if templates.revision(database) != revision:
+            if revision(database) != loaded_at:
                 enrolled = load_enrolled(database, config, pipeline)
             known = _already_enrolled(name, made, enrolled, pipeline)
             person = known or people.add(database, name)
             added = _not_yet_stored(made, [row for row in enrolled if row.person == person])
             vault = Vault(config.terminal.state, database)
             for template in added:
-                templates.add(database, vault, person, template, pipeline.embedding_version)
+                templates.add(database, vault, person, template, pipeline.bundle.embedding_version)
             if added:
+                link_samples(
+                    database,
+                    vault,
+                    pipeline,
+                    [Enrolled(person, t.band, t.embedding) for t in added],
+                )
                 audit(database, config, "photos_added" if known else "person_added", person)
             return Enrolment(person, known is None, added, len(people.find(database, name)) - 1)
 
@@ -76,9 +85,9 @@ def enrol(config: Config, pipeline: Pipeline, name: str, made: dict[str, Templat
 def _check_one_person(made: dict[str, Template], pipeline: Pipeline) -> None:
     """Every photo must be linked to the first, directly or through the others."""
     first, *apart = made
-    linked = [first]
+    linked, probes = [first], {label: (t.band, t.embedding) for label, t in made.items()}
     for label in linked:
-        alike = [other for other in apart if pipeline.could_be_one_person(made[label], made[other])]
+        alike = [o for o in apart if pipeline.resembles(probes[label], probes[o], MIX_UP_RATE)]
         linked += alike
         apart = [other for other in apart if other not in alike]
     if apart:

@@ -9,7 +9,7 @@ from edge.capture.photos import read_photo
 from edge.capture.recording import paired_photos
 from edge.config import Config
 from edge.errors import InputError
-from edge.operations.gallery import load_enrolled
+from edge.operations.site import load_site
 from edge.pipeline import Pipeline
 from edge.store.database import open_database
 from edge.values import Band, Observation, Pair
@@ -22,11 +22,11 @@ def inspect_pictures(
     groups = paired_photos(sources)
     pipeline = Pipeline(config)
     with open_database(config.terminal.state) as database:
-        gallery = pipeline.gallery(load_enrolled(database, config, pipeline))
+        site = load_site(database, config, pipeline)
     for paths in groups:
         try:
             pair = Pair({band: read_photo(path) for band, path in paths.items()}, 0.0)
         except InputError as error:
             yield paths, error
         else:
-            yield paths, pipeline.observe(pair, gallery, thorough=True)
+            yield paths, pipeline.observe(pair, site, thorough=True)

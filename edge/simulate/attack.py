@@ -72,6 +72,13 @@ def hold_up(
     return to_bytes(scene)
 
 
+def hold_up_at_random(
+    image: Image, eyes: Floats, backdrop: Image, rng: np.random.Generator
+) -> Image:
+    medium: Medium = "screen" if rng.random() < 0.5 else "print"
+    return hold_up(image, eyes, backdrop, medium, Outline.random(rng), rng)
+
+
 def _screen(
     picture: Floats, grid: Grid, outline: Outline, faults: float, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:

@@ -47,6 +47,11 @@ def wipe_deleted(database: Database) -> bool:
     return not busy
 
 
+def revision(database: Database) -> int:
+    """Changes whenever templates or commissions do."""
+    return int(database.execute("SELECT number FROM revision").fetchone()[0])
+
+
 def now() -> str:
     return datetime.now(timezone.utc).isoformat(timespec="milliseconds")
 

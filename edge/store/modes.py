@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from edge.store.database import Database, now
-from edge.values import Mode
+from edge.values import Band, Mode
 
 
 def armed(database: Database) -> dict[Mode, str]:
@@ -16,3 +16,11 @@ def arm(database: Database, mode: Mode, how: str) -> None:
 
 def disarm(database: Database, mode: Mode) -> None:
     database.execute("DELETE FROM armed_modes WHERE mode = ?", (mode,))
+
+
+def replace_camera(database: Database, band: Band, identity: str) -> str | None:
+    """Returns the band's last camera, if it had one."""
+    last = database.execute("SELECT identity FROM cameras WHERE band = ?", (band,)).fetchone()
+    if last != (identity,):
+        database.execute("INSERT OR REPLACE INTO cameras VALUES (?, ?)", (band, identity))
+    return str(last[0]) if last else None

@@ -61,10 +61,6 @@ def remake_stale(
             )
 
 
-def revision(database: Database) -> int:
-    return int(database.execute("SELECT number FROM gallery_revision").fetchone()[0])
-
-
 def _seal_embedding(vault: Vault, embedding: Floats, owner: str, band: Band) -> bytes:
     return vault.seal(embedding.astype(_FLOAT).tobytes(), _label("embedding", owner, band))
 

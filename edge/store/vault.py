@@ -24,14 +24,16 @@ class Vault:
         self._path = state / FILE_NAME
         try:
             # A new key beside old templates would hide the loss, and mix two keys in one store.
-            in_use = database.execute("SELECT 1 FROM templates LIMIT 1").fetchone()
+            in_use = database.execute(
+                "SELECT 1 FROM templates UNION ALL SELECT 1 FROM commissions"
+            ).fetchone()
             if not in_use and not self._path.exists():
                 _create_key(self._path)
             self._cipher = AESGCM(self._path.read_bytes())
         except (OSError, ValueError) as error:
             raise StoreError(
                 f"Cannot use the key {self._path} ({error}). Restore it from a copy, or "
-                "remove each person and enrol them again."
+                "start again in an empty state folder."
             ) from error
 
     def seal(self, plain: bytes, label: str) -> bytes:

@@ -2,31 +2,50 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from edge.values import Band, Box, Image, Mode, Pair, Reason
+import numpy as np
+
+from edge.values import Band, Box, Floats, Image, Mode, Pair, Reason
 from edge.vision import quality
 from edge.vision.align import tight_crop, wide_crop
-from edge.vision.detect import Detector, Face
-from edge.vision.light import as_grey, is_day, is_illuminated
+from edge.vision.detect import Detector, Face, shrink
+from edge.vision.light import as_grey, is_day
 from edge.vision.track import place_of, same_place_in_both_bands
+
+# In eye distances each way: the wide crop's 3.2, and room to shake it.
+SURROUNDINGS = 4.0
 
 
 @dataclass(frozen=True)
 class View:
     band: Band
-    place: Box
+    image: Image = field(repr=False)
+    landmarks: Floats = field(repr=False)
     tight: Image = field(repr=False)
-    wide: Image = field(repr=False)
-    flaw: Reason | None
+
+    def wide(self, size: int) -> Image:
+        return wide_crop(self.image, self.landmarks, size)
+
+    def cut_out(self, eye_distance: float) -> View:
+        """Only the face and its surroundings, shrunk, for keeping."""
+        # The face's height is the steadier measure when the head is turned.
+        unit = float(max(np.ptp(self.landmarks, axis=0) * (1, 0.87)))
+        centre = self.landmarks.mean(axis=0)
+        left, top = np.maximum(centre - SURROUNDINGS * unit, 0).astype(int)
+        right, bottom = (centre + SURROUNDINGS * unit).astype(int)
+        scale = min(1.0, eye_distance / unit)
+        region = shrink(self.image[top:bottom, left:right], scale).copy()
+        return replace(self, image=region, landmarks=(self.landmarks - (left, top)) * scale)
 
 
 @dataclass(frozen=True)
 class Sighting:
     mode: Mode
-    views: tuple[View, ...]
-    problem: Reason | None
-    """Set if the face cannot go on to be judged."""
+    views: tuple[View, ...] = ()
+    place: Box | None = None
+    flaw: Reason | None = Reason.NO_FACE
+    """Set if the face cannot be judged."""
 
 
 def mode_of(pair: Pair) -> Mode:
@@ -40,38 +59,34 @@ def sight(pair: Pair, detector: Detector) -> Sighting:
     if mode == "both":
         return _sight_in_both(pair.images["vis"], as_grey(pair.images["nir"]), detector)
     image = as_grey(pair.images["nir"]) if mode == "nir" else pair.images["vis"]
-    view = _nearest(mode, image, detector.find(image))
-    return Sighting(mode, (view,), view.flaw) if view else Sighting(mode, (), Reason.NO_FACE)
+    return _nearest(mode, mode, image, detector.find(image))
 
 
 def _sight_in_both(visible: Image, nir: Image, detector: Detector) -> Sighting:
     nir_faces = detector.find(nir)
-    in_visible = _nearest("vis", visible, detector.find(visible))
-    in_nir = _nearest("nir", nir, nir_faces)
-    if in_visible is None:
-        if in_nir is None:
-            return Sighting("both", (), Reason.NO_FACE)
-        return Sighting("both", (in_nir,), in_nir.flaw or Reason.ONE_BAND_ONLY)
+    in_visible = _nearest("both", "vis", visible, detector.find(visible))
+    in_nir = _nearest("both", "nir", nir, nir_faces)
+    if in_visible.place is None:
+        return in_nir
     there = [same_place_in_both_bands(in_visible.place, place_of(f.box, nir)) for f in nir_faces]
-    if in_nir and there[0]:
-        return Sighting("both", (in_visible, in_nir), in_visible.flaw or in_nir.flaw)
-    # A screen emits no infrared, so it shows no face there.
-    missing = Reason.SCREEN if is_illuminated(nir) else Reason.NIR_DARK
-    return Sighting(
-        "both", (in_visible,), in_visible.flaw or (Reason.CROWDED if any(there) else missing)
-    )
+    if not any(there):
+        return in_visible
+    if not there[0]:
+        return replace(in_visible, flaw=in_visible.flaw or Reason.CROWDED)
+    views = in_visible.views + in_nir.views
+    return replace(in_visible, views=views, flaw=in_visible.flaw or in_nir.flaw)
 
 
-def _nearest(band: Band, image: Image, faces: list[Face]) -> View | None:
+def _nearest(mode: Mode, band: Band, image: Image, faces: list[Face]) -> Sighting:
     if not faces:
-        return None
+        return Sighting(mode)
     face = faces[0]
-    tight = tight_crop(image, face.landmarks)
+    view = View(band, image, face.landmarks, tight_crop(image, face.landmarks))
     flaw: Reason | None
     if not quality.is_near(face, image):
         flaw = Reason.TOO_FAR
     elif quality.has_rival(faces):
         flaw = Reason.CROWDED
     else:
-        flaw = quality.flaw(face, image, tight)
-    return View(band, place_of(face.box, image), tight, wide_crop(image, face.landmarks), flaw)
+        flaw = quality.flaw(face, image, view.tight)
+    return Sighting(mode, (view,), place_of(face.box, image), flaw)

@@ -25,18 +25,52 @@ CREATE TABLE crops (
     picture BLOB NOT NULL
 );
 
--- Rises with each change to the templates, so that a running daemon knows to reload them.
-CREATE TABLE gallery_revision (number INTEGER NOT NULL);
-INSERT INTO gallery_revision VALUES (0);
+-- What `nightgate commission` left for each mode.
+CREATE TABLE commissions (
+    mode TEXT PRIMARY KEY CHECK (mode IN ('both', 'nir', 'vis')),
+    -- Which liveness models the heads belong to.
+    model TEXT NOT NULL,
+    -- A sealed NumPy archive, with one array for each band.
+    heads BLOB NOT NULL,
+    passed INTEGER NOT NULL,
+    -- A newer model that failed on the samples, so that it is not tried at every start.
+    failed_model TEXT
+);
+
+-- One presentation each.
+CREATE TABLE samples (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    mode TEXT NOT NULL REFERENCES commissions (mode) ON DELETE CASCADE,
+    -- Set if it shows someone who is enrolled, so that it is erased with them.
+    person_id TEXT REFERENCES people (id) ON DELETE CASCADE,
+    -- Sealed NumPy archives: one crop to recognise it by, and all of its frames.
+    face BLOB NOT NULL,
+    frames BLOB NOT NULL
+);
+CREATE INDEX samples_by_person ON samples (person_id);
+
+-- Rises with each change to templates or commissions, so that a running daemon reloads them.
+CREATE TABLE revision (number INTEGER NOT NULL);
+INSERT INTO revision VALUES (0);
+CREATE TRIGGER commission_added AFTER INSERT ON commissions
+BEGIN UPDATE revision SET number = number + 1; END;
+CREATE TRIGGER commission_removed AFTER DELETE ON commissions
+BEGIN UPDATE revision SET number = number + 1; END;
 CREATE TRIGGER template_added AFTER INSERT ON templates
-BEGIN UPDATE gallery_revision SET number = number + 1; END;
+BEGIN UPDATE revision SET number = number + 1; END;
 CREATE TRIGGER template_removed AFTER DELETE ON templates
-BEGIN UPDATE gallery_revision SET number = number + 1; END;
+BEGIN UPDATE revision SET number = number + 1; END;
 
 CREATE TABLE armed_modes (
     mode TEXT PRIMARY KEY CHECK (mode IN ('both', 'nir', 'vis')),
     how TEXT NOT NULL,
     since TEXT NOT NULL
+);
+
+-- The camera that each band had when the terminal last ran or was commissioned.
+CREATE TABLE cameras (
+    band TEXT PRIMARY KEY CHECK (band IN ('vis', 'nir')),
+    identity TEXT NOT NULL
 );
 
 -- An event holds no name, only a reference, so erasing a person erases them from the log too.

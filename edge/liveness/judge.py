@@ -1,0 +1,48 @@
+"""The learned liveness checks: the gate, and the ViT with what a site has taught it."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Mapping
+
+from edge.bundle.loader import Bundle
+from edge.liveness.cues import ABSTAIN, LIVE, Cue
+from edge.liveness.gate import Gate
+from edge.values import Band, Floats, Image, Reason
+
+Heads = Mapping[Band, Floats]
+"""For each band, weights on the ViT's features that correct its log odds at one site."""
+
+
+class Judge:
+    def __init__(self, bundle: Bundle) -> None:
+        self._gate, self._vit = Gate(bundle), bundle.load("vit")
+        self._thresholds = bundle.manifest.thresholds
+        self.crop_size = bundle.manifest.models["vit"].input.shape[-1]
+        self.version = bundle.liveness_version
+        self.heads: Heads = {}
+
+    def adapted(self, heads: Heads) -> Judge:
+        judge = copy.copy(self)
+        judge.heads = heads
+        return judge
+
+    def gate(self, tight: Image, colour: bool) -> Cue:
+        return Cue(False, Reason.GATE) if self._gate.rejects(tight, colour) else ABSTAIN
+
+    def read(self, wide: Image) -> tuple[float, Floats]:
+        """The unadapted log odds that the face is live, and the features behind them."""
+        odds, features = self._vit.run_image(wide)
+        return odds.item(), features[0]
+
+    def vit(self, wide: Image, band: Band) -> Cue:
+        odds, features = self.read(wide)
+        if band in self.heads:
+            odds += float(features @ self.heads[band])
+        score = (1 + math.tanh(odds / 2)) / 2
+        if score >= self._thresholds.live_from:
+            return Cue(True, LIVE.reason, score=score)
+        if score < self._thresholds.attack_below:
+            return Cue(False, Reason.SPOOF, score=score)
+        return Cue(None, Reason.UNSURE, score=score)

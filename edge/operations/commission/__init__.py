@@ -1,0 +1,1 @@
+"""Commissioning: adapt liveness to this site, test it, and arm the mode if it passes."""

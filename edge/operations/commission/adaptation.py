@@ -1,0 +1,111 @@
+"""Teaching the ViT's head this site's cameras, without teaching it this site's faces."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edge.capture.photos import read_photo
+from edge.liveness.adapt import fit_head
+from edge.liveness.judge import Judge
+from edge.liveness.rates import Rate
+from edge.simulate.attack import hold_up_at_random
+from edge.simulate.camera import photograph
+from edge.simulate.nir import to_nir
+from edge.simulate.people import COLLINS, HOPPER
+from edge.simulate.reframe import backdrop_from, reframe
+from edge.values import BANDS, Band, Floats, Image, Pair
+from edge.vision.detect import Detector
+from edge.vision.light import as_grey
+from edge.vision.sighting import View, sight
+
+VARIANTS = 240
+# The installer's own face appears as an attack too, so that it cannot stand for "live".
+SIMULATED_ATTACK_SHARE = 0.3
+# Tried in turn, until one leaves the held-out portraits alone.
+STIFFNESSES = (0.03, 0.3, 3.0)
+PORTRAIT_VARIANTS = 60
+MAX_HARM = 0.1
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    judge: Judge
+    before: Rate
+    after: Rate
+    """Errors on simulated live views and attacks of two portraits that it never learned from."""
+
+
+def adapt(
+    judge: Judge, detector: Detector, live: Sequence[View], attacks: Sequence[View]
+) -> Adaptation:
+    """If every correction harms the portraits, the model is left as it was."""
+    rng = np.random.default_rng(0)
+    bands = [band for band in BANDS if any(view.band == band for view in live)]
+    lessons = {band: _lesson(judge, _of(live, band), _of(attacks, band), rng) for band in bands}
+    portraits = [case for band in bands for case in _portraits(judge, detector, band, rng)]
+    before = _errors(judge, portraits)
+    for stiffness in STIFFNESSES:
+        adapted = judge.adapted({band: fit_head(*lessons[band], stiffness) for band in bands})
+        after = _errors(adapted, portraits)
+        # Each class on its own: a correction that lets more attacks in also turns fewer people away.
+        if all(new.value <= old.value + MAX_HARM for new, old in zip(after, before, strict=True)):
+            return Adaptation(adapted, _together(before), _together(after))
+    return Adaptation(judge, _together(before), _together(before))
+
+
+def _of(views: Sequence[View], band: Band) -> list[View]:
+    return [view for view in views if view.band == band]
+
+
+def _lesson(
+    judge: Judge, live: list[View], attacks: list[View], rng: np.random.Generator
+) -> tuple[Floats, Floats, Floats]:
+    crops = []
+    for number in range(VARIANTS):
+        person = live[number % len(live)]
+        real = attacks and rng.random() >= SIMULATED_ATTACK_SHARE
+        attack = attacks[number % len(attacks)] if real else _held_up(person, rng)
+        crops += [_varied(view, judge.crop_size, rng) for view in (person, attack)]
+    odds, features = zip(*map(judge.read, crops), strict=True)
+    return np.array(features), np.array(odds), np.arange(len(crops)) % 2 == 0
+
+
+def _portraits(
+    judge: Judge, detector: Detector, band: Band, rng: np.random.Generator
+) -> list[tuple[Image, Band, bool]]:
+    cases = []
+    for path in (COLLINS, HOPPER):
+        portrait = sight(Pair({"vis": read_photo(path)}, 0.0), detector).views[0].cut_out(36)
+        for number in range(PORTRAIT_VARIANTS):
+            view, live = replace(portrait, band=band), number % 2 == 0
+            if band == "nir":
+                view = replace(view, image=to_nir(view.image, view.landmarks[:2], rng))
+            view = view if live else _held_up(view, rng)
+            cases.append((_varied(view, judge.crop_size, rng), band, live))
+    return cases
+
+
+def _held_up(view: View, rng: np.random.Generator) -> View:
+    backdrop = backdrop_from(view.image, rng)
+    return replace(view, image=hold_up_at_random(view.image, view.landmarks[:2], backdrop, rng))
+
+
+def _varied(view: View, size: int, rng: np.random.Generator) -> Image:
+    """Half at another exposure and colour, or brightness alone would be learned as the label."""
+    image = photograph(view.image, rng) if rng.random() < 0.5 else view.image
+    image, landmarks = reframe(as_grey(image) if view.band == "nir" else image, view.landmarks, rng)
+    return replace(view, image=image, landmarks=landmarks).wide(size)
+
+
+def _errors(judge: Judge, cases: list[tuple[Image, Band, bool]]) -> list[Rate]:
+    """Live views refused, then attacks accepted."""
+    wrong = np.array([bool(judge.vit(crop, band).live) != live for crop, band, live in cases])
+    live = np.array([case[2] for case in cases])
+    return [Rate.of(wrong[live]), Rate.of(wrong[~live])]
+
+
+def _together(rates: list[Rate]) -> Rate:
+    return Rate(sum(rate.errors for rate in rates), sum(rate.trials for rate in rates))

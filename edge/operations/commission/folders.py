@@ -1,0 +1,103 @@
+"""Presentations from folders of recordings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge.capture.photos import SUFFIXES, list_photos, read_photo
+from edge.capture.recording import recorded_pairs
+from edge.errors import InputError
+from edge.operations.commission.presentations import Presentation, Shot, present, take_shot
+from edge.pipeline import Pipeline
+from edge.values import BANDS, Band, Floats, Mode, Pair
+from edge.vision.light import has_colour
+
+VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".avi", ".mkv", ".webm"})
+MAX_FRAMES = 3000
+# Correlation of two wide crops. Frames of one showing pass it; a new pose or place does not.
+SAME_SHOWING = 0.95
+
+
+def mode_of_folder(folder: Path, band: Band | None) -> Mode:
+    """Both bands if it has `vis` and `nir` in it. Otherwise a picture's colour tells."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Check the path.")
+    if band:
+        return band
+    if all((folder / name).is_dir() for name in BANDS):
+        return "both"
+    for path in sorted(folder.rglob("*")):
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
+            return "vis" if has_colour(read_photo(path)) else "nir"
+    raise InputError(f"{folder} holds no pictures. For videos, give --band vis or --band nir.")
+
+
+def read_presentations(
+    pipeline: Pipeline, folder: Path, kind: str, mode: Mode
+) -> list[Presentation]:
+    """Each subfolder or video is one. Loose pictures are grouped by how alike they look."""
+    roots: dict[Band, Path] = {
+        band: folder / band if (folder / band).is_dir() or mode == "both" else folder
+        for band in BANDS
+        if mode in (band, "both")
+    }
+    showings, budget = [], iter(range(MAX_FRAMES))
+    for sources, loose in _recordings(roots):
+        shots = list(_usable(pipeline, recorded_pairs(sources), mode, budget, folder))
+        showings += [[shot] for shot in shots] if loose else [shots] * bool(shots)
+    return [present(pipeline, kind, shots) for shots in _merged(showings)]
+
+
+def _recordings(roots: Mapping[Band, Path]) -> Iterator[tuple[dict[Band, Path], bool]]:
+    first = next(iter(roots.values()))
+    try:
+        entries = sorted(path for path in first.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"Cannot read {first}: {error.strerror}. Check the path.") from error
+    parts = [path for path in entries if path.is_dir() or path.suffix.lower() in VIDEO_SUFFIXES]
+    for part in parts:
+        yield {band: root / part.name for band, root in roots.items()}, False
+    if not parts or any(path.suffix.lower() in SUFFIXES for path in entries):
+        list_photos(first)
+        yield dict(roots), True
+
+
+def _usable(
+    pipeline: Pipeline, pairs: Iterable[Pair], mode: Mode, budget: Iterator[int], folder: Path
+) -> Iterator[Shot]:
+    for pair in pairs:
+        if next(budget, None) is None:
+            raise InputError(
+                f"{folder} holds over {MAX_FRAMES:,} frames. A second of each showing is enough."
+            )
+        if isinstance(shot := take_shot(pipeline, pair, mode), Shot):
+            yield shot
+
+
+def _merged(showings: list[list[Shot]]) -> list[list[Shot]]:
+    """Joins a showing to an earlier one that it all but repeats, so that copies count once."""
+    groups: list[list[Shot]] = []
+    looks: list[Floats] = []
+    owners: list[int] = []
+    for shots in showings:
+        look = _look(shots[0])
+        likeness = np.array(looks) @ look if looks else np.zeros(1)
+        if likeness.max() < SAME_SHOWING:
+            groups.append([])
+        owners.append(
+            owners[likeness.argmax()] if likeness.max() >= SAME_SHOWING else len(groups) - 1
+        )
+        groups[owners[-1]] += shots
+        looks.append(look)
+    return groups
+
+
+def _look(shot: Shot) -> Floats:
+    """The crop's detail, without the broad shapes that all of one room's frames share."""
+    grey = cv2.cvtColor(shot.views[0].wide(48), cv2.COLOR_BGR2GRAY).astype(np.float32)
+    detail = (cv2.GaussianBlur(grey, (0, 0), 1) - cv2.GaussianBlur(grey, (0, 0), 4)).ravel()
+    return np.asarray(detail / (np.linalg.norm(detail) + 1e-6))

@@ -1,0 +1,79 @@
+"""Which liveness model each commissioned mode runs. A new one must first pass the old test."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from edge.bundle.loader import Bundle
+from edge.bundle.manifest import FILE_NAME, GATE_ROLES
+from edge.config import Config
+from edge.errors import StoreError
+from edge.liveness.judge import Judge
+from edge.operations.audit import audit
+from edge.operations.commission.samples import load_samples
+from edge.operations.commission.trial import run_trial
+from edge.pipeline import Pipeline
+from edge.store import commissions
+from edge.store.commissions import Commission
+from edge.store.database import Database, revision, transaction
+from edge.store.vault import Vault
+from edge.values import Mode
+
+log = logging.getLogger(__name__)
+
+FOLDER = "liveness"
+
+
+def load_judges(database: Database, config: Config, pipeline: Pipeline) -> dict[Mode, Judge]:
+    state, newest = config.terminal.state, pipeline.judge
+    vault, judges = Vault(state, database), {}
+    for commission in commissions.load(database, vault):
+        if newest.version not in (commission.model, commission.failed_model):
+            commission = _try_newest(database, vault, config, pipeline, commission)
+        if commission.model == newest.version:
+            judge = newest
+        else:
+            judge = Judge(Bundle(config.models.folder, state / FOLDER / commission.model))
+        judges[commission.mode] = judge.adapted(commission.heads)
+    return judges
+
+
+def keep_models(bundle: Bundle, state: Path) -> None:
+    """Copies the liveness models into the state folder, where an upgrade cannot replace them."""
+    target = state / FOLDER / bundle.liveness_version
+    if target.exists():
+        return
+    roles = [role for role in bundle.manifest.models if role in (*GATE_ROLES, "vit")]
+    try:
+        target.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            copy = Path(scratch, "copy")
+            copy.mkdir()
+            for path in (bundle.folder / FILE_NAME, *map(bundle.path, roles)):
+                shutil.copyfile(path, copy / path.name)
+            copy.rename(target)
+    except OSError as error:
+        raise StoreError(f"Cannot write {target}: {error.strerror}. Free some space.") from error
+
+
+def _try_newest(
+    database: Database, vault: Vault, config: Config, pipeline: Pipeline, old: Commission
+) -> Commission:
+    log.info("Testing the new liveness model on the stored samples of mode %s.", old.mode)
+    read_at, version = revision(database), pipeline.judge.version
+    trial = run_trial(pipeline, load_samples(database, vault, old.mode))
+    if trial.passed or not old.passed:
+        keep_models(pipeline.bundle, config.terminal.state)
+        new = Commission(old.mode, version, trial.adaptation.judge.heads, trial.passed)
+    else:
+        new = replace(old, failed_model=version)
+    with transaction(database):
+        # Otherwise the mode may have been commissioned afresh meanwhile, and that must stand.
+        if revision(database) == read_at:
+            commissions.save(database, vault, new)
+            audit(database, config, "liveness_model_tested", modes=[old.mode], passed=trial.passed)
+    return new

@@ -1,0 +1,89 @@
+"""Checking the presentations, and dividing them into those to adapt on and those to test on."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from edge.errors import InputError
+from edge.liveness.judge import Judge
+from edge.liveness.rates import auc
+from edge.operations.commission.presentations import Presentation, evenly
+from edge.operations.commission.trial import MIN_NEWCOMER, MIN_TESTS
+from edge.pipeline import Pipeline, digest
+from edge.values import Floats
+
+MIN_SHOTS = 5
+MAX_ADAPTED_ON = 30
+# Strict about who is one person: people at one camera look more alike than strangers at large.
+ONE_PERSON_RATE = 1e-5
+# The unadapted model is never this wrong on a camera. If it seems so, the labels are wrong.
+MIN_AUC = 0.6
+MAX_MISTAKEN = 0.85
+
+
+def check(live: list[Presentation], attacks: list[Presentation], judge: Judge) -> None:
+    for name, group in (("live", live), ("attack", attacks)):
+        if (count := sum(len(each.shots) for each in group)) < MIN_SHOTS:
+            raise InputError(
+                f"Only {count} {name} frames show a face that can be judged; {MIN_SHOTS} are "
+                "needed. `nightgate inspect` says what is wrong with each. A NIR test needs a "
+                "print that shows in NIR, such as a black-and-white laser print."
+            )
+    if _digests(live) & _digests(attacks):
+        raise InputError(
+            "The same pictures are among both the live and the attack samples. Give people in "
+            "--live and pictures of people in --attack."
+        )
+    high, low = _scores(live, judge), _scores(attacks, judge)
+    if auc(high, low) < MIN_AUC or max(np.mean(low > 0.5), np.mean(high < 0.5)) > MAX_MISTAKEN:
+        raise InputError(
+            "The live samples look no more live than the attacks: they seem to be swapped, or all "
+            "of one kind. Give people in --live and pictures of people in --attack."
+        )
+
+
+def divide(
+    live: list[Presentation], attacks: list[Presentation], pipeline: Pipeline
+) -> list[Presentation]:
+    people = sorted(_by_person(live, pipeline), key=len)
+    # The person with the fewest presentations that still make a test, and never the only one.
+    newcomer = next((group for group in people[:-1] if len(group) >= MIN_NEWCOMER), [])
+    others = [each for group in people if group is not newcomer for each in group]
+    return [
+        *(replace(each, use="newcomer") for each in newcomer),
+        *_set_aside(others, len(newcomer)),
+        *_set_aside(attacks, 0),
+    ]
+
+
+def _set_aside(group: list[Presentation], already_tested: int) -> list[Presentation]:
+    spare = len(group) + already_tested - MIN_TESTS
+    count = max(MIN_SHOTS, min(spare, len(group) // 2, MAX_ADAPTED_ON))
+    chosen = set(evenly(range(len(group)), count))
+    return [replace(each, use="adapt" if n in chosen else "test") for n, each in enumerate(group)]
+
+
+def _by_person(live: list[Presentation], pipeline: Pipeline) -> list[list[Presentation]]:
+    people: list[list[Presentation]] = []
+    for each in live:
+        shares = [
+            np.mean(
+                [pipeline.resembles(each.probe, o.probe, ONE_PERSON_RATE) for o in evenly(group, 8)]
+            )
+            for group in people
+        ]
+        if max(shares, default=0) > 0.25:
+            people[int(np.argmax(shares))].append(each)
+        else:
+            people.append([each])
+    return people
+
+
+def _digests(group: list[Presentation]) -> set[int]:
+    return {digest(view) for each in group for shot in each.shots for view in shot.views}
+
+
+def _scores(group: list[Presentation], judge: Judge) -> Floats:
+    return np.array([each.shots[0].verdict(judge).score or 0.0 for each in group])

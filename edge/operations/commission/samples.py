@@ -1,0 +1,102 @@
+"""Keeping presentations in the store, so that a new model can be tested on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import cast
+
+import cv2
+import numpy as np
+
+from edge.liveness.cues import ABSTAIN, Cue
+from edge.matching.embed import Probe
+from edge.operations.commission.presentations import Presentation, Shot, Use
+from edge.pipeline import Pipeline
+from edge.store import commissions
+from edge.store.commissions import Arrays
+from edge.store.database import Database
+from edge.store.vault import Vault
+from edge.values import BANDS, Band, Enrolled, Floats, Image, Mode, Reason
+from edge.vision.sighting import View
+
+# Erring towards erasing a lookalike's sample is harmless; missing the person's own is not.
+ERASE_WITH_RATE = 1e-3
+SURROUNDINGS_QUALITY = 97
+
+
+def save_samples(
+    database: Database, vault: Vault, pipeline: Pipeline, mode: Mode, kept: Sequence[Presentation]
+) -> None:
+    version = pipeline.bundle.embedding_version
+    rows = ((_face(each, version), _frames(each)) for each in kept)
+    commissions.add_samples(database, vault, mode, rows)
+
+
+def load_samples(database: Database, vault: Vault, mode: Mode) -> list[Presentation]:
+    return [_presentation(arrays) for arrays in commissions.sample_frames(database, vault, mode)]
+
+
+def link_samples(
+    database: Database, vault: Vault, pipeline: Pipeline, enrolled: Sequence[Enrolled]
+) -> None:
+    """Ties each sample that shows one of these people to them, so that it is erased with them."""
+    gallery, version = pipeline.gallery(enrolled), pipeline.bundle.embedding_version
+    for number, face in commissions.unlinked_faces(database, vault).items():
+        band = cast(Band, str(face["band"]))
+        if str(face["model"]) != version:
+            embedding = pipeline.embedder.embed(_decode(face["tight"]), band)
+            face = {**face, "embedding": embedding, "model": np.array(version)}
+            commissions.update_face(database, vault, number, face)
+        if person := gallery.lookalike(band, face["embedding"], ERASE_WITH_RATE):
+            commissions.link(database, number, person)
+
+
+def _face(each: Presentation, version: str) -> Arrays:
+    band, embedding = each.probe
+    tight = _png(each.shots[len(each.shots) // 2].views[0].tight)
+    return {
+        "band": np.array(band),
+        "embedding": embedding,
+        "model": np.array(version),
+        "tight": tight,
+    }
+
+
+def _frames(each: Presentation) -> Arrays:
+    reasons = [shot.bands.reason.value if shot.bands.required else "" for shot in each.shots]
+    arrays = {"kind": np.array(each.kind), "use": np.array(each.use), "bands": np.array(reasons)}
+    arrays |= {"probe_band": np.array(each.probe[0]), "probe": each.probe[1]}
+    quality = [cv2.IMWRITE_JPEG_QUALITY, SURROUNDINGS_QUALITY]
+    for number, shot in enumerate(each.shots):
+        for view in shot.views:
+            arrays[f"{number}_{view.band}_image"] = cv2.imencode(".jpg", view.image, quality)[1]
+            arrays[f"{number}_{view.band}_landmarks"] = view.landmarks
+            arrays[f"{number}_{view.band}_tight"] = _png(view.tight)
+    return arrays
+
+
+def _presentation(arrays: Arrays) -> Presentation:
+    shots = [
+        Shot(
+            tuple(_view(arrays, n, band) for band in BANDS if f"{n}_{band}_image" in arrays),
+            Cue(False, Reason(reason)) if reason else ABSTAIN,
+        )
+        for n, reason in enumerate(arrays["bands"].tolist())
+    ]
+    probe: Probe = (cast(Band, str(arrays["probe_band"])), arrays["probe"])
+    return Presentation(str(arrays["kind"]), tuple(shots), probe, cast(Use, str(arrays["use"])))
+
+
+def _view(arrays: Arrays, number: int, band: Band) -> View:
+    image, landmarks, tight = (
+        arrays[f"{number}_{band}_{k}"] for k in ("image", "landmarks", "tight")
+    )
+    return View(band, _decode(image), landmarks, _decode(tight))
+
+
+def _png(image: Image) -> Floats:
+    return cv2.imencode(".png", image)[1]
+
+
+def _decode(encoded: Floats) -> Image:
+    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
