@@ -27,7 +27,7 @@ from edge.config import load_config
 from edge.demo.visits import ENROLLED, SCRIPTS, act_out
 from edge.matching.embed import unit_length
 from edge.matching.gallery import Gallery
-from edge.pipeline import Pipeline
+from edge.pipeline import Pipeline, Site
 from edge.values import Band, Enrolled, Image, Pair, Person, Reason
 from edge.vision import quality
 from edge.vision.align import tight_crop, wide_crop
@@ -61,7 +61,7 @@ def gallery_of(pipeline: Pipeline, size: int) -> Gallery:
 def decision(
     pipeline: Pipeline, images: dict[Band, Image], gallery: Gallery
 ) -> Callable[[], object]:
-    decide = partial(pipeline.observe, Pair(images, 0.0), gallery)
+    decide = partial(pipeline.observe, Pair(images, 0.0), Site(gallery))
     if (reason := decide().reason) is not Reason.MATCH:
         raise SystemExit(f"The pair ended early ({reason.value}), so its time would flatter us.")
     return decide
@@ -78,9 +78,9 @@ def stages(pipeline: Pipeline, images: dict[Band, Image], gallery: Gallery) -> C
             f(frame, face.landmarks) for f in (tight_crop, wide_crop)
         ],
         "Stage: quality": lambda: quality.flaw(face, frame, tight),
-        "Stage: gate, colour": lambda: pipeline.gate.rejects(tight, colour=True),
-        "Stage: gate, NIR": lambda: pipeline.gate.rejects(tight, colour=False),
-        "Stage: ViT": lambda: pipeline.vit.liveness(wide),
+        "Stage: gate, colour": lambda: pipeline.judge.gate(tight, colour=True),
+        "Stage: gate, NIR": lambda: pipeline.judge.gate(tight, colour=False),
+        "Stage: ViT": lambda: pipeline.judge.vit(wide, "vis"),
         "Stage: embed, visible": lambda: embed(tight, "vis"),
         "Stage: hallucinate and embed, NIR": lambda: embed(tight, "nir"),
         "Stage: low-rank and search, both bands": lambda: gallery.search(probes),
@@ -101,7 +101,8 @@ def measure(cases: Cases) -> dict[str, list[float]]:
 
 def main() -> None:
     config = load_config(None)
-    pipeline, bundle = Pipeline(config), Bundle(config.models.folder, config.models.bundle)
+    pipeline = Pipeline(config)
+    bundle = pipeline.bundle
     day, night = (next(act_out(script, pipeline.detector)) for script in SCRIPTS[:2])
     hundred = gallery_of(pipeline, 100)
     cases: Cases = {

@@ -162,6 +162,11 @@ class Config(Strict):
     door: DoorConfig | None = None
     mqtt: MqttConfig | None = None
 
+    def with_bundle(self, folder: Path | None) -> Config:
+        """With None, the configured bundle stays."""
+        models = self.models.model_copy(update={"bundle": folder or self.models.bundle})
+        return self.model_copy(update={"models": models})
+
 
 def load_config(path: Path | None) -> Config:
     """NIGHTGATE_STATE and NIGHTGATE_MODELS override the file."""

@@ -60,7 +60,11 @@ def list_photos(folder: Path) -> list[Path]:
     paths = [path for path in paths if not path.name.startswith(".")]
     if not paths:
         raise InputError(f"{folder} holds no pictures. Name the folder that has the frames in it.")
-    return sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(24), path.name))
+    return sorted(paths, key=name_order)
+
+
+def name_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(24), path.name)
 
 
 def _to_bgr(picture: PIL.Image.Image) -> Image:

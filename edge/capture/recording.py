@@ -16,6 +16,7 @@ from edge.errors import InputError
 from edge.values import Band, Frame, Image, Pair
 
 REPLAY_FPS = 15
+VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".avi", ".mkv", ".webm"})
 
 
 def paired_photos(sources: Mapping[Band, Path]) -> list[dict[Band, Path]]:
@@ -28,7 +29,7 @@ def paired_photos(sources: Mapping[Band, Path]) -> list[dict[Band, Path]]:
 def recorded_pairs(sources: Mapping[Band, Path]) -> Iterator[Pair]:
     """Every frame, stamped with recorded time. A bad source is refused before any is read."""
     _check_equal_lengths(sources, [_length(path) for path in sources.values()])
-    streams = zip(*map(_images, sources.values()), strict=False)
+    streams = zip(*map(read_frames, sources.values()), strict=False)
     return paired(dict(zip(sources, images, strict=True)) for images in streams)
 
 
@@ -51,7 +52,7 @@ class RecordingCamera:
         _length(path)
         self.identity = f"recording {path}"
         rounds = itertools.count() if config.loop else range(1)
-        self._images = (image for _ in rounds for image in _images(path))
+        self._images = (image for _ in rounds for image in read_frames(path))
 
     def read(self) -> Frame | None:
         image = next(self._images, None)
@@ -63,6 +64,17 @@ class RecordingCamera:
 
     def close(self) -> None:
         self._images.close()
+
+
+def recordings_in(folder: Path) -> tuple[list[Path], list[Path]]:
+    """A folder's subfolders and videos, then its loose pictures. It must hold one or the other."""
+    try:
+        entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}. Check the path.") from error
+    parts = [path for path in entries if path.is_dir() or path.suffix.lower() in VIDEO_SUFFIXES]
+    has_loose = not parts or any(path.suffix.lower() in SUFFIXES for path in entries)
+    return parts, list_photos(folder) if has_loose else []
 
 
 def _is_video(path: Path) -> bool:
@@ -86,7 +98,7 @@ def _length(path: Path) -> int:
     return length
 
 
-def _images(path: Path) -> Generator[Image, None, None]:
+def read_frames(path: Path) -> Generator[Image, None, None]:
     if not _is_video(path):
         yield from map(read_photo, _photos(path))
         return

@@ -14,6 +14,7 @@ from onnxruntime import quantization
 from edge.bundle.graph import GraphBuilder
 from edge.bundle.manifest import Input
 from edge.values import Floats
+from export.train.classifiers import Scorer
 
 # 7-bit weights, for the reason given at `edge.bundle.sface.WEIGHT_STEPS`.
 _INT8 = {"per_channel": True, "reduce_range": True, "weight_type": quantization.QuantType.QInt8}
@@ -48,10 +49,15 @@ def static_int8(network: torch.nn.Module, convention: Input, samples: Sequence[F
     return _export(network, convention, quantize)
 
 
-def linear_score(weights: Floats, bias: float) -> bytes:
-    graph = GraphBuilder([1, *weights.shape])
-    column, offset = weights.reshape(-1, 1).astype(np.float32), np.array([bias], np.float32)
-    score = graph.add("Gemm", [graph.add("Flatten", [graph.input]), column, offset])
+def gate_score(scorer: Scorer, shape: Sequence[int]) -> bytes:
+    graph = GraphBuilder([1, *shape])
+    x = graph.add("Flatten", [graph.input])
+    if scorer.support is not None:
+        gaps = graph.add("Sub", [x, scorer.support.astype(np.float32)])
+        distances = graph.add("Transpose", [graph.add("ReduceSumSquare", [gaps], axes=[1])])
+        x = graph.add("Exp", [graph.add("Mul", [distances, np.array(-scorer.gamma, np.float32)])])
+    column = scorer.weights.reshape(-1, 1).astype(np.float32)
+    score = graph.add("Gemm", [x, column, np.array([scorer.bias], np.float32)])
     return bytes(graph.model([score]).SerializeToString())
 
 

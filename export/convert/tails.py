@@ -28,7 +28,7 @@ def measure_tails(data: Path, detector: Detector, embedder: Embedder) -> dict[Ba
     visible = embed_all(faces, lambda path: embedder.embed(read_photo(path), "vis"), "Visible")
     simulated = embed_all(faces, lambda path: embedder.embed(read_as_nir(path), "nir"), "NIR")
     scenes = load_scenes(folders.nir_faces(data, "train", "validation"), detector)
-    real = embedder.project(np.array([embedder.embed(scene.tight, "nir") for scene in scenes]))
+    real = embedder.project(np.array([embedder.embed(scene.view.tight, "nir") for scene in scenes]))
     strangers, projected = _different(people_of(faces)), embedder.project(visible)
     across = _tail((embedder.project(simulated) @ projected.T)[strangers])
     real_base = float(np.quantile(real @ projected.T, 1 - BASE_RATE))

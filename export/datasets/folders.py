@@ -30,30 +30,50 @@ class Item:
 
 
 def camera_frames(data: Path) -> list[Item]:
-    """`liveness/CAMERA/KIND/*`. NUAA's two recording periods are one camera."""
+    """`liveness/CAMERA/KIND/*`."""
     return [
-        Item(path, "nuaa" if camera.name.startswith("nuaa") else camera.name, kind.name)
-        for camera in _subfolders(data / "liveness")
-        for kind in _subfolders(camera)
+        Item(path, camera_name(camera), kind.name.lower())
+        for camera in subfolders(data / "liveness")
+        for kind in subfolders(camera)
         for path in list_photos(kind)
     ]
 
 
+def camera_name(folder: Path) -> str:
+    """NUAA's two recording periods are one camera."""
+    return "nuaa" if folder.name.startswith("nuaa") else folder.name
+
+
+def site_frames(folder: Path) -> list[Item]:
+    """`KIND/*`, as `nightgate commission --export` writes them."""
+    items = [
+        Item(path, TARGET, kind.name.lower(), band="nir" if path.stem.endswith("-nir") else "vis")
+        for kind in subfolders(folder)
+        for path in list_photos(kind)
+    ]
+    if not any(item.kind == LIVE for item in items):
+        raise InputError(f"{folder} has no `live` folder. Use `nightgate commission --export`.")
+    return items
+
+
 def cameras_named(frames: list[Item], names: Collection[str]) -> list[Item]:
-    known = sorted({item.domain for item in frames})
-    for name in names:
-        if name not in known:
-            raise InputError(f"No camera is called {name!r}. Choose from: {', '.join(known)}.")
+    check_cameras(names, {item.domain for item in frames})
     return [item for item in frames if item.domain in names]
 
 
+def check_cameras(names: Collection[str], known: set[str]) -> None:
+    if unknown := sorted(set(names) - known):
+        choices = ", ".join(sorted(known))
+        raise InputError(f"No camera is called {unknown[0]!r}. Choose from: {choices}.")
+
+
 def lfw(data: Path, folder: str, part: Part) -> list[Item]:
-    people = [path for path in _subfolders(data / folder) if SPLIT.lfw_part(path.name) == part]
+    people = [path for path in subfolders(data / folder) if SPLIT.lfw_part(path.name) == part]
     return list(_pictures_of(people, folder, "vis"))
 
 
 def nir_faces(data: Path, *parts: Part) -> list[Item]:
-    people = [path for path in _subfolders(data / NIR_FACES) if SPLIT.nir_part(path.name) in parts]
+    people = [path for path in subfolders(data / NIR_FACES) if SPLIT.nir_part(path.name) in parts]
     return list(_pictures_of(people, NIR_FACES, "nir"))
 
 
@@ -63,7 +83,9 @@ def _pictures_of(people: list[Path], domain: str, band: Band) -> Iterator[Item]:
             yield Item(path, domain, person=person.name, band=band)
 
 
-def _subfolders(folder: Path) -> list[Path]:
+def subfolders(folder: Path) -> list[Path]:
     if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. docs/training.md shows the layout of --data.")
-    return sorted(path for path in folder.iterdir() if path.is_dir())
+        raise InputError(
+            f"{folder} is not a folder. Unpack any archive; docs/training.md shows the layout."
+        )
+    return sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != '.')

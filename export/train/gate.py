@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
-from edge.liveness.gate import GateRole, gate_features
+from edge.bundle.manifest import GateRole, ReflectanceFeatures
+from edge.liveness.gate import applies, gate_input
 from edge.values import Floats, Image
 from edge.vision.align import tight_crop
 from edge.vision.light import as_grey
@@ -19,78 +18,78 @@ from export.datasets.samples import Sampler
 from export.datasets.scenes import Scene
 from export.datasets.split import SPLIT
 from export.progress import progress
+from export.train.classifiers import FITS, Scorer
+from export.train.recipe import Classifier, GateRecipe
 
 # Of the live faces from any one source that the model was not fitted on.
 LIVE_LOSS = 0.005
-ALTERNATIONS = 4
+FREEDOM = 0.01
 
 
 @dataclass(frozen=True)
-class Linear:
-    """score = sum(weights * features) + bias. The bilinear model's weights are u times v."""
-
-    weights: Floats
-    bias: float
-
-    def score(self, features: Floats) -> Floats:
-        return np.asarray(features.reshape(len(features), -1) @ self.weights.ravel() + self.bias)
+class GatePart:
+    role: GateRole
+    features: ReflectanceFeatures | None
+    shape: tuple[int, ...]
+    scorer: Scorer
+    reject_below: float
 
 
-def train_gate(scenes: list[Scene], simulated: int) -> dict[GateRole, tuple[Linear, float]]:
-    """Each model, and the score under which it rejects."""
-    rows: dict[GateRole, list[tuple[Floats, bool, str]]] = defaultdict(list)
-    for tight, colour, live, domain in _faces(scenes, simulated):
-        for role, features in gate_features(tight, colour).items():
-            rows[role].append((features, live, domain))
-    trained = {}
-    for role in progress(list(rows), "Training the gate"):
-        features, labels, domains = (np.array(column) for column in zip(*rows[role], strict=True))
-        fit = fit_bilinear if role == "reflectance" else fit_logistic
-        trained[role] = fit(features, labels), _threshold(fit, features, labels, domains)
-    return trained
+@dataclass(frozen=True)
+class _Face:
+    tight: Image
+    colour: bool
+    live: bool
+    domain: str
 
 
-def fit_logistic(features: Floats, live: Floats, strength: float = 0.01) -> Linear:
-    mean, spread = features.mean(axis=0), features.std(axis=0) + 1e-4
-    solver = LogisticRegression(C=strength, class_weight="balanced", max_iter=500)
-    solver.fit((features - mean) / spread, live)
-    weights = solver.coef_[0] / spread
-    return Linear(weights, float(solver.intercept_[0] - weights @ mean))
+def train_gate(scenes: list[Scene], recipe: GateRecipe) -> list[GatePart]:
+    plans: list[tuple[GateRole, ReflectanceFeatures | None, Classifier]] = []
+    if recipe.reflectance != "none":
+        plans.append(("reflectance", recipe.reflectance, recipe.classifier))
+    if recipe.texture:
+        plans += [("colour_texture", None, "logistic"), ("grey_texture", None, "logistic")]
+    faces = [*_real(scenes), *itertools.islice(_simulated(scenes), recipe.samples)]
+    return [_train(*plan, faces) for plan in progress(plans, "Training the gate")]
 
 
-def fit_bilinear(matrices: Floats, live: Floats) -> Linear:
-    """u' X v + b with rank 1. With one of u and v fixed, the other is a logistic regression."""
-    v = np.ones(matrices.shape[2], np.float32)
-    for _ in range(ALTERNATIONS):
-        u = fit_logistic(matrices @ v, live).weights.astype(np.float32)
-        columns = fit_logistic(u @ matrices, live)
-        v = columns.weights.astype(np.float32)
-    return Linear(np.outer(u, v), columns.bias)
+def _train(
+    role: GateRole, kind: ReflectanceFeatures | None, classifier: Classifier, faces: list[_Face]
+) -> GatePart:
+    faces = [face for face in faces if applies(role, face.colour)]
+    features = np.array([gate_input(role, kind, face.tight) for face in faces])
+    live, domains = np.array([f.live for f in faces]), np.array([f.domain for f in faces])
+
+    def fit(chosen: Floats) -> Scorer:
+        return FITS[classifier](features[chosen], live[chosen], FREEDOM)
+
+    lowest = _lowest_live_score(fit, features, live, domains)
+    return GatePart(role, kind, features.shape[1:], fit(np.ones_like(live)), lowest)
 
 
-def _threshold(
-    fit: Callable[[Floats, Floats], Linear], features: Floats, live: Floats, domains: Floats
+def _lowest_live_score(
+    fit: Callable[[Floats], Scorer], features: Floats, live: Floats, domains: Floats
 ) -> float:
     """Each source is left out in turn, and the one whose live faces score lowest decides."""
-    lows = []
-    for domain in np.unique(domains[live.astype(bool)]):
-        out = domains == domain
-        scores = fit(features[~out], live[~out]).score(features[out & live.astype(bool)])
-        lows.append(float(np.quantile(scores, LIVE_LOSS)))
-    return min(lows)
+    scores = (
+        fit(domains != domain).score(features[live & (domains == domain)])
+        for domain in np.unique(domains[live])
+    )
+    return min(float(np.quantile(each, LIVE_LOSS)) for each in scores)
 
 
-def _faces(scenes: list[Scene], simulated: int) -> list[tuple[Image, bool, bool, str]]:
-    """Each real face as it is and in grey, then simulated ones: crop, colour, live, source."""
-    faces = []
+def _real(scenes: list[Scene]) -> Iterator[_Face]:
+    """Each face as it is, and in grey."""
     for scene in scenes:
         live, domain = scene.item.kind == LIVE, scene.item.domain
-        faces.append((as_grey(scene.tight), False, live, domain))
+        yield _Face(as_grey(scene.view.tight), False, live, domain)
         if scene.item.band == "vis":
-            faces.append((scene.tight, True, live, domain))
+            yield _Face(scene.view.tight, True, live, domain)
+
+
+def _simulated(scenes: list[Scene]) -> Iterator[_Face]:
     sampler, rng = Sampler(scenes), np.random.default_rng(SPLIT.seed)
-    endless = itertools.chain.from_iterable(map(sampler.batch, itertools.repeat(rng)))
-    for sample in itertools.islice(endless, simulated):
-        tight = tight_crop(sample.image, sample.landmarks)
-        faces.append((tight, sample.colour, sample.live, sample.domain))
-    return faces
+    while True:
+        for sample in sampler.batch(rng):
+            tight = tight_crop(sample.image, sample.landmarks)
+            yield _Face(tight, sample.colour, sample.live, sample.domain)

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from enum import Enum
 from pathlib import Path
+from typing import Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
+from edge.bundle.manifest import ReflectanceFeatures
 from edge.errors import InputError
-from edge.validation import Strict
+from edge.validation import Strict, explain
 
 FILE_NAME = "recipe.json"
+
+Classifier = Literal["logistic", "slr", "slrblr", "slrblr-1", "snlr"]
 
 
 class Stage(str, Enum):
@@ -20,23 +24,40 @@ class Stage(str, Enum):
     LOW_RANK = "low-rank"
 
 
+class GateRecipe(Strict):
+    reflectance: ReflectanceFeatures | Literal["none"] = "dog-spectrum"
+    classifier: Classifier = "slrblr-1"
+    """The reflectance model's. The texture models are always plain logistic regressions."""
+    texture: bool = True
+    samples: int = Field(default=4000, ge=0)
+    """Simulated faces, added to the real ones."""
+
+
 class VitRecipe(Strict):
-    steps: int = 2000
-    depth: int = 6
-    size: int = 112
-    adapters: int = 2
+    steps: int = Field(default=1500, ge=1)
+    depth: int = Field(default=6, ge=1, le=12)
+    size: int = Field(default=112, ge=48, le=224, multiple_of=16)
+    adapters: int = Field(default=2, ge=0, le=8)
     """K, the bottlenecks in each ensemble. With 0, only the head learns."""
     cosine_loss: bool = True
     fwt: bool = True
-    seed: int = 0
+    seed: int = Field(default=0, ge=0)
+
+
+class HallucinationRecipe(Strict):
+    steps: int = Field(default=2000, ge=1)
 
 
 class Recipe(Strict):
+    gate: GateRecipe = GateRecipe()
     vit: VitRecipe = VitRecipe()
-    hallucination_steps: int = 2000
-    gate_samples: int = 4000
+    hallucination: HallucinationRecipe = HallucinationRecipe()
     held_out: tuple[str, ...] = ()
     """Cameras that no liveness model sees."""
+    site: Path | None = None
+    """A site's few samples, which are in every batch."""
+    start: Path | None = None
+    """A finished run whose ViT is trained on, in place of ImageNet's."""
 
     @staticmethod
     def of(run: Path) -> Recipe:
@@ -47,12 +68,29 @@ class Recipe(Strict):
                 f"{run} is not a training run. Name the --out folder of `nightgate-export train`."
             ) from error
 
+    def changed(self, settings: list[str]) -> Recipe:
+        """Each setting is written `section.key=value`."""
+        values = self.model_dump()
+        for setting in settings:
+            key, _, value = setting.partition("=")
+            section, _, name = key.strip().lower().partition(".")
+            if not value or not isinstance(values.get(section), dict):
+                raise InputError(
+                    f"--set {setting}: write it as vit.depth=6, in the section gate, vit or "
+                    "hallucination. docs/training.md lists the settings."
+                )
+            values[section][name] = value.strip().lower()
+        try:
+            return Recipe.model_validate(values, strict=False)
+        except ValidationError as error:
+            raise InputError(f"Correct these --set options:\n{explain(error, Recipe)}") from error
+
     def claim(self, run: Path) -> None:
         """Going on with other settings would give weights that no recipe describes."""
         path = run / FILE_NAME
         if path.exists() and Recipe.of(run) != self:
             raise InputError(
-                f"{run} was started with other settings ({Recipe.of(run)}). "
+                f"{run} was started with other settings: see {path}. "
                 "Repeat those, or choose a new --out folder."
             )
         try:

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from edge.bundle.session import to_tensor
 from edge.vision.align import wide_crop
-from export.datasets.samples import Sampler
+from export.datasets.samples import Sample, Sampler
 from export.train.loop import fit
 from export.train.recipe import VitRecipe
 from export.train.vit_model import AdaptiveVit, pretrained_vit
@@ -24,6 +24,9 @@ HEAD_SHARE = 0.05
 COSINE_WEIGHT = 0.1
 # Some simulated attacks show no sign of being one, so no label is quite certain.
 LABEL_SMOOTHING = 0.02
+WHITENING_BATCHES = 120
+# Of the mean variance. It keeps whitening from magnifying the rounding noise of int8.
+WHITENING_FLOOR = 0.1
 
 
 def train_vit(
@@ -42,21 +45,43 @@ def train_vit(
         model.unfreeze("head", "adapter", "fwt")
     rate = FINE_RATE if start else PEAK_RATE
     fit(model, loss, recipe.steps, rate, folder / "vit.checkpoint", recipe.seed)
+    _whiten_on_live_faces(model, sampler, min(WHITENING_BATCHES, recipe.steps))
     return model
 
 
 def _batch_loss(
     model: AdaptiveVit, sampler: Sampler, recipe: VitRecipe
 ) -> Callable[[np.random.Generator], Tensor]:
+    # Where the processor lacks bfloat16, emulating it would be slower than float32.
+    has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
+
     def loss(rng: np.random.Generator) -> Tensor:
         batch = sampler.batch(rng)
-        crops = [wide_crop(sample.image, sample.landmarks, recipe.size) for sample in batch]
-        pictures = np.concatenate([to_tensor(crop, model.input) for crop in crops])
         live = torch.tensor([float(sample.live) for sample in batch])
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16):
+            odds = model(_pictures(batch, model))[0][:, 0]
         error = functional.binary_cross_entropy_with_logits(
-            model(torch.from_numpy(pictures))[0][:, 0],
-            live.clamp(LABEL_SMOOTHING, 1 - LABEL_SMOOTHING),
+            odds.float(), live.clamp(LABEL_SMOOTHING, 1 - LABEL_SMOOTHING)
         )
         return error + COSINE_WEIGHT * model.cosine_loss() if recipe.cosine_loss else error
 
     return loss
+
+
+@torch.no_grad()
+def _whiten_on_live_faces(model: AdaptiveVit, sampler: Sampler, batches: int) -> None:
+    """`edge.liveness.adapt` says why a site's adaptation needs this."""
+    nn.init.eye_(model.whiten.weight)
+    nn.init.zeros_(model.whiten.bias)
+    rng = np.random.default_rng(0)
+    faces = ([sample for sample in sampler.batch(rng) if sample.live] for _ in range(batches))
+    features = torch.cat([model(_pictures(batch, model))[1] for batch in faces])
+    variances, axes = torch.linalg.eigh(torch.cov(features.T))
+    matrix = axes * (variances + WHITENING_FLOOR * variances.mean()).rsqrt() @ axes.T
+    model.whiten.weight.copy_(matrix)
+    model.whiten.bias.copy_(-matrix @ features.mean(dim=0))
+
+
+def _pictures(batch: list[Sample], model: AdaptiveVit) -> Tensor:
+    crops = [wide_crop(sample.image, sample.landmarks, model.input.shape[-1]) for sample in batch]
+    return torch.from_numpy(np.concatenate([to_tensor(crop, model.input) for crop in crops]))

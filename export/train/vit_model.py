@@ -65,7 +65,8 @@ class FeatureNoise(nn.Module):
         scale, shift = torch.randn(2, len(x), 1, WIDTH) * functional.softplus(self.spreads, 100)
         # Measured against each channel's own spread: ViT-Tiny's activations are so small that an
         # absolute shift of 0.5 drowns them.
-        noisy: Tensor = x * (1 + scale) + shift * x.detach().std(dim=(0, 1))
+        spread = x.detach()[:, ::8].std(dim=(0, 1))
+        noisy: Tensor = x * (1 + scale).to(x.dtype) + (shift * spread).to(x.dtype)
         return noisy
 
 
@@ -88,7 +89,9 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         qkv = self.attn["qkv"](self.norm1(x)).unflatten(-1, (3, HEADS, WIDTH // HEADS))
-        attended = functional.scaled_dot_product_attention(*qkv.permute(2, 0, 3, 1, 4))
+        query, key, value = qkv.permute(2, 0, 3, 1, 4)
+        # For 50 tokens on a CPU, this trains several times faster than torch's fused attention.
+        attended = (query @ key.transpose(2, 3) / (WIDTH // HEADS) ** 0.5).softmax(-1) @ value
         x = x + self.attn_adapter(self.attn["proj"](attended.transpose(1, 2).flatten(2)))
         hidden = functional.gelu(self.mlp["fc1"](self.norm2(x)))
         result: Tensor = x + self.fwt(self.mlp_adapter(self.mlp["fc2"](hidden)))
@@ -107,6 +110,7 @@ class AdaptiveVit(nn.Module):
         self.blocks = nn.Sequential(*(Block(recipe) for _ in range(recipe.depth)))
         self.head_norm = nn.LayerNorm(WIDTH)
         self.head = nn.Sequential(nn.Linear(2 * WIDTH, FEATURES), nn.GELU(), nn.Linear(FEATURES, 1))
+        self.whiten = nn.Linear(2 * WIDTH, 2 * WIDTH)
         self.unfreeze("head", "adapter", "fwt")
 
     def unfreeze(self, *parts: str) -> None:
@@ -120,7 +124,7 @@ class AdaptiveVit(nn.Module):
         tokens = self.head_norm(self.blocks(tokens + self.pos_embed))
         # Half-way up the network, the class token has not yet gathered the whole picture.
         features = torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
-        return self.head(features), features
+        return self.head(features), self.whiten(features)
 
     def cosine_loss(self) -> Tensor:
         """How alike the outputs within each ensemble were, in the last training pass."""
@@ -138,6 +142,6 @@ def pretrained_vit(recipe: VitRecipe) -> AdaptiveVit:
     grid = functional.interpolate(grid, recipe.size // PATCH, mode="bicubic", antialias=True)
     weights["pos_embed"] = torch.cat([token, grid.flatten(2).transpose(1, 2)], dim=1)
     model = AdaptiveVit(recipe)
-    frozen = {name: weights[name] for name, p in model.named_parameters() if not p.requires_grad}
-    model.load_state_dict(frozen, strict=False)
+    frozen = {name for name, p in model.named_parameters() if not p.requires_grad}
+    model.load_state_dict({name: weights[name] for name in frozen & set(weights)}, strict=False)
     return model

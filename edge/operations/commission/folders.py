@@ -8,15 +8,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from edge.capture.photos import SUFFIXES, list_photos, read_photo
-from edge.capture.recording import recorded_pairs
+from edge.capture.photos import SUFFIXES, read_photo
+from edge.capture.recording import recorded_pairs, recordings_in
 from edge.errors import InputError
 from edge.operations.commission.presentations import Presentation, Shot, present, take_shot
 from edge.pipeline import Pipeline
 from edge.values import BANDS, Band, Floats, Mode, Pair
 from edge.vision.light import has_colour
 
-VIDEO_SUFFIXES = frozenset({".mp4", ".mov", ".avi", ".mkv", ".webm"})
 MAX_FRAMES = 3000
 # Correlation of two wide crops. Frames of one showing pass it; a new pose or place does not.
 SAME_SHOWING = 0.95
@@ -53,16 +52,10 @@ def read_presentations(
 
 
 def _recordings(roots: Mapping[Band, Path]) -> Iterator[tuple[dict[Band, Path], bool]]:
-    first = next(iter(roots.values()))
-    try:
-        entries = sorted(path for path in first.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise InputError(f"Cannot read {first}: {error.strerror}. Check the path.") from error
-    parts = [path for path in entries if path.is_dir() or path.suffix.lower() in VIDEO_SUFFIXES]
+    parts, loose = recordings_in(next(iter(roots.values())))
     for part in parts:
         yield {band: root / part.name for band, root in roots.items()}, False
-    if not parts or any(path.suffix.lower() in SUFFIXES for path in entries):
-        list_photos(first)
+    if loose:
         yield dict(roots), True
 
 

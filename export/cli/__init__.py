@@ -1,0 +1,1 @@
+"""The `nightgate-export` command."""

@@ -1,0 +1,65 @@
+"""Heat maps of what the ViT looked at, by covering one part of its crop at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from matplotlib.figure import Figure
+
+from edge.capture.photos import read_photo
+from edge.errors import InputError
+from edge.liveness.judge import Judge
+from edge.pipeline import Pipeline
+from edge.values import Floats, Image, Pair
+from edge.vision.sighting import sight
+from export.evaluate.det import save_figure
+
+CELLS = 14
+# In cells, each way. It must be wide enough to hide a bezel or a finger.
+COVER = 4
+MAX_PICTURES = 24
+COLUMNS = 4
+
+
+def heat(judge: Judge, wide: Image) -> Floats:
+    """How far each part raises the log odds of "live". Below zero, it speaks for an attack."""
+    whole, edges = judge.read(wide)[0], np.linspace(0, len(wide), CELLS + 1).astype(int)
+    smooth = cv2.GaussianBlur(wide, (0, 0), len(wide) / 8)
+    total, covered = np.zeros((2, *wide.shape[:2]))
+    for top in range(CELLS - COVER + 1):
+        for left in range(CELLS - COVER + 1):
+            part = np.s_[edges[top] : edges[top + COVER], edges[left] : edges[left + COVER]]
+            altered = wide.copy()
+            altered[part] = smooth[part]
+            total[part] += whole - judge.read(altered)[0]
+            covered[part] += 1
+    return np.asarray(total / covered)
+
+
+def draw_heat_maps(pipeline: Pipeline, pictures: Sequence[Path], path: Path) -> None:
+    if len(pictures) > MAX_PICTURES:
+        raise InputError(f"Give at most {MAX_PICTURES} pictures at a time.")
+    crops = [_crop(pipeline, picture) for picture in pictures]
+    columns, rows = min(COLUMNS, len(crops)), -(-len(crops) // COLUMNS)
+    figure = Figure(figsize=(max(3 * columns, 5), 3 * rows + 0.6), layout="constrained")
+    figure.suptitle("Red speaks for an attack, blue for a live face")
+    for number, (picture, crop) in enumerate(zip(pictures, crops, strict=True), 1):
+        axes, effect = figure.add_subplot(rows, columns, number), heat(pipeline.judge, crop)
+        # A floor, so that a map on which nothing mattered stays pale.
+        most = max(float(np.abs(effect).max()), 0.5)
+        axes.imshow(crop[..., ::-1])
+        axes.imshow(effect, "RdBu", alpha=0.7 * np.abs(effect) / most, vmin=-most, vmax=most)
+        score = pipeline.judge.vit(crop, "vis").score
+        axes.set_title(f"{picture.name}: {score:.2f}", parse_math=False)
+        axes.set_axis_off()
+    save_figure(figure, path)
+
+
+def _crop(pipeline: Pipeline, picture: Path) -> Image:
+    views = sight(Pair({"vis": read_photo(picture)}, 0.0), pipeline.detector).views
+    if not views:
+        raise InputError(f"{picture}: no face found. Use a frame with a face near the camera.")
+    return views[0].wide(pipeline.judge.crop_size)
