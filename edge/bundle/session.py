@@ -43,7 +43,8 @@ class Model:
         waves = 0.5 + 0.25 * np.sin(columns / 5) + 0.25 * np.sin(rows / 7)
         pattern = self._input.low + waves * (self._input.high - self._input.low)
         flat = np.concatenate([output.ravel() for output in self.run(pattern.reshape(shape))])
-        return flat[np.linspace(0, len(flat) - 1, min(len(flat), ANSWER_LENGTH)).astype(int)]
+        places = np.linspace(0, len(flat) - 1, min(len(flat), ANSWER_LENGTH)).astype(int)
+        return np.asarray(flat[places])
 
     def gives(self, expected: list[float]) -> bool:
         answer = self.answer()

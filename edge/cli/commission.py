@@ -12,6 +12,7 @@ from edge.cli.choices import BandChoice
 from edge.cli.shell import ConfigFile
 from edge.config import load_config
 from edge.errors import InputError
+from edge.values import Band
 
 
 def commission(
@@ -36,7 +37,8 @@ def commission(
     from edge.operations.commission import run
     from edge.pipeline import Pipeline
 
-    settings, chosen = load_config(config), band.value if band else None
+    settings = load_config(config)
+    chosen: Band | None = band.value if band else None
     if (live is None) != (attack is None):
         raise InputError("Give both --live and --attack, or neither to use the cameras.")
     if bool(live or band) + bool(export) + forget > 1:

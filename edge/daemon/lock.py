@@ -25,7 +25,7 @@ def sole_terminal(state: Path) -> Iterator[None]:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise StoreError(
-                f"A Nightgate daemon, replay or commissioning is already running on {state}. Stop it first, "
-                "or use another state folder."
+                f"A Nightgate daemon, replay or commissioning is already running on {state}. "
+                "Stop it first, or use another state folder."
             ) from error
         yield

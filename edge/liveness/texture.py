@@ -43,7 +43,8 @@ def lbp_histogram(plane: Image) -> Floats:
     height, width = centre.shape
     codes = np.zeros_like(centre)
     for bit, (y, x) in enumerate(_RING):
-        codes |= cv2.compare(plane[y : y + height, x : x + width], centre, cv2.CMP_GE) & (1 << bit)
+        above: Image = cv2.compare(plane[y : y + height, x : x + width], centre, cv2.CMP_GE)
+        codes |= above & (1 << bit)
     counts = cv2.calcHist([cv2.LUT(codes, _BIN_OF_CODE)], [0], None, [_BINS], [0, _BINS])
     return np.asarray(counts.ravel() / codes.size, np.float32)
 

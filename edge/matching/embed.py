@@ -35,7 +35,8 @@ class Embedder:
 
 def to_picture(hallucinated: Floats) -> Image:
     """The hallucination network's output: its guess at how the face would look by day."""
-    return cv2.convertScaleAbs(cv2.merge(list(np.clip(hallucinated[0], 0, 1))), alpha=255)
+    picture: Image = cv2.merge(list(np.clip(hallucinated[0], 0, 1)))
+    return np.asarray(cv2.convertScaleAbs(picture, alpha=255))
 
 
 def recognise(model: Model, face: Image) -> Floats:

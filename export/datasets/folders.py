@@ -88,4 +88,4 @@ def subfolders(folder: Path) -> list[Path]:
         raise InputError(
             f"{folder} is not a folder. Unpack any archive; docs/training.md shows the layout."
         )
-    return sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != '.')
+    return sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")

@@ -35,18 +35,16 @@ def is_finished(run: Path, stage: Stage) -> bool:
 def weights(run: Path, stage: Stage) -> dict[str, Any]:
     """What a finished stage left in the run's folder."""
     if not is_finished(run, stage):
-        raise InputError(f"{run} has no finished {stage.value}. Train it with --only {stage.value}.")
+        raise InputError(
+            f"{run} has no finished {stage.value}. Train it with --only {stage.value}."
+        )
     saved: dict[str, Any] = torch.load(run / f"{stage.value}.pt", weights_only=True)
     return saved
 
 
 def gate_parts(run: Path) -> list[GatePart]:
-    saved = weights(run, Stage.GATE).values()
-    scorers = [
-        Scorer(**{k: v.numpy() if torch.is_tensor(v) else v for k, v in part["scorer"].items()})
-        for part in saved
-    ]
-    return [GatePart(**part | {"scorer": s}) for part, s in zip(saved, scorers, strict=True)]
+    parts = weights(run, Stage.GATE).values()
+    return [GatePart(**part | {"scorer": Scorer(**_with_arrays(part["scorer"]))}) for part in parts]
 
 
 class Run:
@@ -108,3 +106,7 @@ def _starting_weights(recipe: Recipe) -> dict[str, Any] | None:
 def _with_tensors(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     """Tensors load safely from a file, where arrays would need pickle."""
     return {k: torch.tensor(v) if isinstance(v, np.ndarray) else v for k, v in fields}
+
+
+def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
+    return {k: v.numpy() if torch.is_tensor(v) else v for k, v in fields.items()}

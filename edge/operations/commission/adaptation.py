@@ -50,7 +50,7 @@ def adapt(
     for stiffness in STIFFNESSES:
         adapted = judge.adapted({band: fit_head(*lessons[band], stiffness) for band in bands})
         after = _errors(adapted, portraits)
-        # Each class on its own: a correction that lets more attacks in also turns fewer people away.
+        # Each class on its own, or letting more attacks in would hide behind fewer refusals.
         if all(new.value <= old.value + MAX_HARM for new, old in zip(after, before, strict=True)):
             return Adaptation(adapted, _together(before), _together(after))
     return Adaptation(judge, _together(before), _together(before))

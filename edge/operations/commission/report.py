@@ -8,7 +8,7 @@ from edge.values import Mode
 
 
 def write_report(trial: Trial, terminal: str, mode: Mode, time: str) -> str:
-    adaptation = trial.adaptation
+    adaptation, (live, attacks) = trial.adaptation, trial.adapted_on
     rates = {f"Accepted: {kind}": rate for kind, rate in trial.attacks_accepted.items()}
     rates |= {
         "Refused: live": trial.live_refused,
@@ -23,7 +23,7 @@ def write_report(trial: Trial, terminal: str, mode: Mode, time: str) -> str:
         f"\n{time}, liveness model {adaptation.judge.version}.",
         "\n| Presentations not adapted on | Errors | True rate, at most (95%) |\n|---|---|---|",
         *(f"| {name} | {rate} | {_bound(rate)} |" for name, rate in rates.items()),
-        f"\n{learned} on {trial.adapted_on[0]} live and {trial.adapted_on[1]} attack presentations.",
+        f"\n{learned} on {live} live and {attacks} attack presentations.",
         f"Errors on simulated views of two held-out portraits: {adaptation.before} before, "
         f"{adaptation.after} after.",
         "The bounds hold for attacks like those shown. Masks were not tested.",

@@ -105,7 +105,7 @@ def export_samples(config: Config, folder: Path) -> int:
 
 
 def forget(config: Config, chosen: Sequence[Mode] = MODES) -> None:
-    """Erases the samples and the adaptation. A mode that was armed on their strength is disarmed."""
+    """Erases the samples and the adaptation, and disarms what they armed."""
     with open_database(config.terminal.state) as database:
         with transaction(database):
             for mode in chosen:
