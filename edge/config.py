@@ -28,7 +28,7 @@ LOOSEST_FALSE_ACCEPT_RATE = 0.01
 
 def _beside_the_file(value: object, info: ValidationInfo) -> Path:
     """A relative path means the same whichever folder the command is run from."""
-    if not isinstance(value, str | Path) or value == "":
+    if not isinstance(value, str | Path) or value == "" or "\0" in str(value):
         raise ValueError("should be a path in quotes")
     return Path(info.context or ".") / os.path.expanduser(value)  # noqa: PTH111 - never raises
 

@@ -43,12 +43,12 @@ class Pipeline:
             bundle.load("recogniser"), bundle.load("hallucination"), bundle.load("low_rank")
         )
         self.judge = Judge(bundle)
-        self._thresholds = bundle.manifest.thresholds
+        self._tails = bundle.manifest.thresholds.tails
+        self.same_face = bundle.manifest.thresholds.same_face
         self._false_accept_rate = config.access.false_accept_rate
 
     def gallery(self, enrolled: Sequence[Enrolled]) -> Gallery:
-        tails = self._thresholds.tails
-        return Gallery(enrolled, self.embedder.project, tails, self._false_accept_rate)
+        return Gallery(enrolled, self.embedder.project, self._tails, self._false_accept_rate)
 
     def observe(self, pair: Pair, site: Site, thorough: bool = False) -> Observation:
         """Stops at the first refusal, unless `thorough`. The reason is the same either way."""
@@ -74,6 +74,7 @@ class Pipeline:
         match = site.gallery.search(dict(probes()))
         person = match.best if match.reason is Reason.MATCH else None
         reason = match.reason if seen.live else seen.reason
+        seen = replace(seen, embedding=probes()[0][1] if seen.live else None)
         return replace(seen, reason=reason, person=person, similarity=match.similarity)
 
     def probe(self, view: View) -> Probe:
@@ -81,7 +82,7 @@ class Pipeline:
 
     def identity_cues(self, sighting: Sighting, probes: Callable[[], list[Probe]]) -> Iterator[Cue]:
         if len(sighting.views) == 2:
-            yield bands.same_face(self.embedder.similarity(*probes()), self._thresholds.same_face)
+            yield bands.same_face(self.embedder.similarity(*probes()), self.same_face)
 
     def template(self, photo: Image, label: str, band: Band | None = None) -> Template:
         """A photo with no colour is taken as NIR, which has the stricter threshold at night."""
@@ -92,7 +93,7 @@ class Pipeline:
 
     def resembles(self, first: Probe, second: Probe, rate: float) -> bool:
         """Whether two faces are more alike than all but this share of pairs of strangers."""
-        tail = self._thresholds.tails[band_pair(first[0], second[0])]
+        tail = self._tails[band_pair(first[0], second[0])]
         return self.embedder.similarity(first, second) >= similarity_at(tail, rate)
 
 

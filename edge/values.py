@@ -153,3 +153,5 @@ class Observation:
     similarity: float | None = None
     digests: frozenset[int] = frozenset()
     """A checksum of the face's pixels in each band, to tell a repeated frame."""
+    embedding: Floats | None = field(default=None, repr=False, compare=False)
+    """Of a live face, to tell one stranger from the next. It is never stored."""

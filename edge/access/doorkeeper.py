@@ -6,11 +6,13 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from edge.access.evidence import ATTACK_FRAMES, Outcome, Visit, leave, weigh
-from edge.values import Observation, Reason
+from edge.access.evidence import ATTACK_FRAMES, Outcome, Visit, leave, next_in_line, weigh
+from edge.values import Floats, Mode, Observation, Reason
 
 ATTEMPTS = 3
 ATTEMPTS_WITHIN_S = 60.0
+# A picture that stays in view counts as a new attempt after each so many frames.
+FRAMES_PER_ATTEMPT = 75
 WARY_S = 30.0
 WARY_FACTOR = 3
 ERROR_REPORT_EVERY_S = 10.0
@@ -25,9 +27,10 @@ Verdict = Outcome | RepeatedAttempts
 
 
 class Doorkeeper:
-    def __init__(self, frames: int) -> None:
-        self._frames = frames
+    def __init__(self, frames: int, same_face: float) -> None:
+        self._frames, self._same_face = frames, same_face
         self._visit: Visit | None = None
+        self._last_face: dict[Mode, Floats] = {}
         self._attempts_s: deque[float] = deque(maxlen=ATTEMPTS)
         self._wary_until_s = -math.inf
         self._error_reported_s = -math.inf
@@ -39,12 +42,15 @@ class Doorkeeper:
             verdicts.append(Outcome(Reason.ERROR, seen.mode))
         if self._visit is None:
             return verdicts
+        if self._is_another_face(seen):
+            verdicts += filter(None, [leave(self._visit)])
+            self._visit = next_in_line(self._visit)
         frames = self._frames * (WARY_FACTOR if now_s < self._wary_until_s else 1)
         before = self._visit.attacks
         self._visit, outcome = weigh(self._visit, seen, now_s, frames)
         if outcome:
             verdicts.append(outcome)
-        if before < ATTACK_FRAMES <= self._visit.attacks:
+        if self._visit.attacks > before and (before + 1) % FRAMES_PER_ATTEMPT == ATTACK_FRAMES:
             verdicts += self._attempt(now_s)
         return verdicts
 
@@ -53,7 +59,7 @@ class Doorkeeper:
         visit = self._visit
         if visit and visit.track == track:
             return []
-        self._visit = None if track is None else Visit(track)
+        self._visit, self._last_face = None if track is None else Visit(track), {}
         if visit is None:
             return []
         verdicts: list[Verdict] = [outcome] if (outcome := leave(visit)) else []
@@ -61,6 +67,13 @@ class Doorkeeper:
         if 0 < visit.attacks < ATTACK_FRAMES and not visit.granted:
             verdicts += self._attempt(now_s)
         return verdicts
+
+    def _is_another_face(self, seen: Observation) -> bool:
+        """In a close queue, the next person takes over the track of the one before."""
+        if seen.embedding is None:
+            return False
+        last, self._last_face = self._last_face.get(seen.mode), {seen.mode: seen.embedding}
+        return last is not None and float(seen.embedding @ last) < self._same_face
 
     def _attempt(self, now_s: float) -> list[Verdict]:
         self._attempts_s.append(now_s)

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 
 from edge.values import ATTACKS, Mode, Observation, Person, Reason
 
-# One stray frame only slows a grant down. This many end the visit's chances.
+# One stray frame only slows a grant down. This many earn a denial.
 ATTACK_FRAMES = 3
 EXTRA_PER_ATTACK_FRAME = 3
+# After that denial, only a run this long and unbroken grants. It lets in whoever steps up right
+# behind a picture, and is far more than the picture would need if it left and came back.
+REDEEMING_EXTRA_FRAMES, REDEEMING_S = 15, 3.0
 # Someone walking up often matches only once they stop, so "unknown" is not said at once.
 UNMATCHED_FRAMES = 8
 # The longer a face has gone unmatched, the more frames it needs: waiting must not buy luck.
@@ -41,6 +44,7 @@ class Run:
     person: Person | None
     mode: Mode
     length: int
+    first_s: float
     last_s: float
 
 
@@ -86,6 +90,14 @@ def leave(visit: Visit) -> Outcome | None:
     return None if only_a_glimpse else visit.refusal
 
 
+def next_in_line(visit: Visit) -> Visit:
+    """For another face on the same track. Attack evidence stays, unless a grant has answered it."""
+    if visit.granted or not visit.attacks:
+        return Visit(visit.track, digests=visit.digests)
+    told = tuple(outcome for outcome in visit.reported if outcome.reason in ATTACKS)
+    return Visit(visit.track, attacks=visit.attacks, digests=visit.digests, reported=told)
+
+
 def _breaks_run(run: Run | None, seen: Observation, now_s: float) -> bool:
     """A hint only pauses a run. Any sign of another face, or of a fault, ends it."""
     if run is None or seen.mode != run.mode or now_s - run.last_s > MAX_GAP_S:
@@ -103,7 +115,8 @@ def _count(visit: Visit, seen: Observation, now_s: float) -> Visit:
     digests = (*visit.digests, *seen.digests)[-REMEMBERED_DIGESTS:]
     visit = replace(visit, refusal=refusal, digests=digests, noted=visit.noted + 1)
     if matched:
-        run = Run(seen.person, seen.mode, visit.run.length + 1 if visit.run else 1, now_s)
+        run = visit.run or Run(seen.person, seen.mode, 0, now_s, now_s)
+        run = replace(run, length=run.length + 1, last_s=now_s)
         return replace(visit, run=run, unmatched_in_a_row=0)
     if seen.reason in _UNMATCHED:
         in_a_row = visit.unmatched_in_a_row + 1
@@ -112,15 +125,21 @@ def _count(visit: Visit, seen: Observation, now_s: float) -> Visit:
 
 
 def _earned(visit: Visit, seen: Observation, frames: int) -> Outcome | None:
-    if visit.attacks >= ATTACK_FRAMES:
-        return visit.refusal
+    if seen.reason in ATTACKS and visit.attacks >= ATTACK_FRAMES:
+        return Outcome(seen.reason, seen.mode)
     if seen.reason in _UNMATCHED and visit.unmatched_in_a_row >= UNMATCHED_FRAMES:
         return Outcome(seen.reason, seen.mode)
-    doubt = min(visit.unmatched // UNMATCHED_PER_EXTRA_FRAME, MAX_EXTRA_FOR_UNMATCHED)
-    needed = frames + doubt + EXTRA_PER_ATTACK_FRAME * visit.attacks
-    if seen.reason is Reason.MATCH and visit.run and visit.run.length >= needed:
+    if seen.reason is Reason.MATCH and visit.run and _is_enough(visit.run, visit, frames):
         return Outcome(Reason.MATCH, seen.mode, seen.person)
     return None
+
+
+def _is_enough(run: Run, visit: Visit, frames: int) -> bool:
+    needed = frames + min(visit.unmatched // UNMATCHED_PER_EXTRA_FRAME, MAX_EXTRA_FOR_UNMATCHED)
+    if visit.attacks < ATTACK_FRAMES:
+        return run.length >= needed + EXTRA_PER_ATTACK_FRAME * visit.attacks
+    lasted_s = run.last_s - run.first_s
+    return run.length >= needed + REDEEMING_EXTRA_FRAMES and lasted_s >= REDEEMING_S
 
 
 def _weight(reason: Reason) -> int:

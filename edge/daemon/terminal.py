@@ -44,7 +44,8 @@ class Terminal:
         self._config, self._pipeline, self._replayed = config, pipeline, replayed
         self._journal = Journal(config, on_event)
         self._roster = Roster(config, pipeline, self.report_fault)
-        self._tracker, self._doorkeeper = Tracker(), Doorkeeper(config.access.frames)
+        self._tracker = Tracker()
+        self._doorkeeper = Doorkeeper(config.access.frames, pipeline.same_face)
         self._door: Door | None = None
         self._now_s = self._next_lens_fault_s = 0.0
         self._last_error: str | None = None

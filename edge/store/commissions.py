@@ -47,6 +47,11 @@ def load(database: Database, vault: Vault) -> list[Commission]:
     return found
 
 
+def models(database: Database) -> set[str]:
+    """The liveness versions that some mode runs."""
+    return {model for (model,) in database.execute("SELECT model FROM commissions")}
+
+
 def remove(database: Database, mode: Mode) -> None:
     database.execute("DELETE FROM commissions WHERE mode = ?", (mode,))
 

@@ -102,9 +102,12 @@ def _varied(view: View, size: int, rng: np.random.Generator) -> Image:
 
 def _errors(judge: Judge, cases: list[tuple[Image, Band, bool]]) -> list[Rate]:
     """Live views refused, then attacks accepted."""
-    wrong = np.array([bool(judge.vit(crop, band).live) != live for crop, band, live in cases])
-    live = np.array([case[2] for case in cases])
-    return [Rate.of(wrong[live]), Rate.of(wrong[~live])]
+    return [
+        Rate.of(
+            [bool(judge.vit(crop, band).live) != live for crop, band, live in cases if live == x]
+        )
+        for x in (True, False)
+    ]
 
 
 def _together(rates: list[Rate]) -> Rate:

@@ -42,14 +42,21 @@ def load_judges(database: Database, config: Config, pipeline: Pipeline) -> dict[
     return judges
 
 
-def keep_models(bundle: Bundle, state: Path) -> None:
-    """Copies the liveness models into the state folder, where an upgrade cannot replace them."""
+def keep_models(database: Database, bundle: Bundle, state: Path) -> None:
+    """Copies the liveness models into the state folder, where an upgrade cannot replace them.
+
+    Older copies that no mode runs are dropped, so call it inside a transaction.
+    """
     target = state / FOLDER / bundle.liveness_version
     if target.exists():
         return
     roles = [role for role in bundle.manifest.models if role in (*GATE_ROLES, "vit")]
     try:
         target.parent.mkdir(exist_ok=True)
+        for unused in {path.name for path in target.parent.iterdir()} - commissions.models(
+            database
+        ):
+            shutil.rmtree(target.parent / unused, ignore_errors=True)
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
             copy = Path(scratch, "copy")
             copy.mkdir()
@@ -67,13 +74,13 @@ def _try_newest(
     read_at, version = revision(database), pipeline.judge.version
     trial = run_trial(pipeline, load_samples(database, vault, old.mode))
     if trial.passed or not old.passed:
-        keep_models(pipeline.bundle, config.terminal.state)
         new = Commission(old.mode, version, trial.adaptation.judge.heads, trial.passed)
     else:
         new = replace(old, failed_model=version)
     with transaction(database):
         # Otherwise the mode may have been commissioned afresh meanwhile, and that must stand.
         if revision(database) == read_at:
+            keep_models(database, pipeline.bundle, config.terminal.state)
             commissions.save(database, vault, new)
             audit(database, config, "liveness_model_tested", modes=[old.mode], passed=trial.passed)
     return new

@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from edge.access.evidence import Visit, weigh
+from edge.capture.recording import REPLAY_FPS
 from edge.liveness.cues import ABSTAIN, Cue, fuse
 from edge.liveness.judge import Judge
 from edge.matching.embed import Probe
@@ -78,7 +79,7 @@ def is_accepted(verdicts: Iterable[Cue], frames: int) -> bool:
     cues, visit, anyone = list(verdicts), Visit(0), Person("", "")
     for number, cue in enumerate(cues):
         seen = Observation(cue.reason, "both", person=anyone, digests=frozenset([number]))
-        visit, _ = weigh(visit, seen, 0.0, min(frames, len(cues)))
+        visit, _ = weigh(visit, seen, number / REPLAY_FPS, min(frames, len(cues)))
     return visit.granted
 
 

@@ -53,8 +53,8 @@ def commission(config: Config, pipeline: Pipeline, mode: Mode, shown: list[Prese
     judge = trial.adaptation.judge
     with open_database(state) as database:
         enrolled, vault = load_enrolled(database, config, pipeline), Vault(state, database)
-        keep_models(pipeline.bundle, state)
         with transaction(database):
+            keep_models(database, pipeline.bundle, state)
             commissions.remove(database, mode)
             commissions.save(
                 database, vault, Commission(mode, judge.version, judge.heads, trial.passed)

@@ -1,0 +1,31 @@
+"""Simulated showings for commissioning and training: two people, in ever different rooms."""
+
+import cv2
+import numpy as np
+
+from edge.simulate.attack import Outline, hold_up
+from edge.simulate.people import COLLINS, HOPPER
+from edge.simulate.room import in_a_room
+from support.acting import WALL, filmed, moved, scene
+
+
+def showing(pipeline, number, medium=None, band="vis"):
+    """One frame. Even numbers show one person, and odd numbers the other."""
+    rng = np.random.default_rng(number)
+    image = moved(scene(pipeline, (COLLINS, HOPPER)[number % 2])[band], zoom=rng.uniform(0.7, 0.9))
+    eyes = pipeline.detector.find(image)[0].landmarks[:2]
+    image = in_a_room(image, eyes, WALL, rng)
+    if medium:
+        outline = Outline(*rng.uniform([1.4, 1.8, 1.4, 2.2], [2.2, 2.4, 2.2, 2.8]))
+        image = hold_up(image, eyes, WALL, medium, outline, rng)
+    return {band: cv2.flip(image, 1) if number % 4 > 1 else image}
+
+
+def save_showings(pipeline, folder, count, medium=None, band="vis", frames=1):
+    """Loose pictures, or a subfolder for each showing if it has several frames."""
+    for number in range(count):
+        place = folder / str(number) if frames > 1 else folder
+        place.mkdir(parents=True, exist_ok=True)
+        for frame, moment in enumerate(filmed(showing(pipeline, number, medium, band), frames)):
+            cv2.imwrite(str(place / f"{number}-{frame}.jpg"), moment[band])
+    return folder

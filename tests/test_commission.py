@@ -1,0 +1,155 @@
+"""Commissioning from folders, on simulated showings unless a test says otherwise."""
+
+import shutil
+
+import pytest
+from support.acting import filmed
+from support.bundles import copy_bundle
+from support.paths import DATA, needs_data
+from support.showings import save_showings, showing
+from support.site import Installation, access, grants, reasons
+
+from edge.capture.photos import list_photos, read_photo
+from edge.errors import InputError
+from edge.operations.arming import arm_by_force
+from edge.operations.commission.run import commission_from_folders
+from edge.operations.people import remove_person
+from edge.pipeline import Pipeline
+from edge.simulate.people import COLLINS
+from edge.store import modes
+from edge.store.database import open_database
+
+
+@pytest.fixture(scope="module")
+def shown(tmp_path_factory, pipeline):
+    folder = tmp_path_factory.mktemp("shown")
+    live = save_showings(pipeline, folder / "live", 20, frames=3)
+    return live, save_showings(pipeline, folder / "attack", 20, "print", frames=3)
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory, pipeline, shown):
+    site = Installation(tmp_path_factory.mktemp("site"), pipeline)
+    return site, site.command("commission", "--live", shown[0], "--attack", shown[1])
+
+
+@pytest.fixture
+def commissioned(site, first_run):
+    shutil.copytree(first_run[0].state, site.state)
+    return site
+
+
+def armed(site):
+    with open_database(site.state) as database:
+        return modes.armed(database)
+
+
+def samples(site):
+    with open_database(site.state) as database:
+        return database.execute("SELECT count(*) FROM samples").fetchone()[0]
+
+
+def commission(site, live, attack):
+    return commission_from_folders(site.config, site.pipeline, live, attack, None)
+
+
+def with_thresholds(site, **thresholds):
+    """Upgrades the site to another liveness model."""
+    bundle = copy_bundle(site.folder / "new", lambda m: m["thresholds"].update(thresholds))
+    site.configure(f'[models]\nbundle = "{bundle}"')
+    site.pipeline = Pipeline(site.config)
+
+
+def test_a_pass_arms_that_mode_alone_and_writes_a_report(first_run):
+    site, done = first_run
+    assert armed(site) == {"vis": "commissioned"}
+    (report,) = (site.state / "reports").iterdir()
+    assert report.read_text().strip() == done.stdout.strip()
+    assert "PASSED" in done.stdout
+    assert "| Accepted: attack | 0/10 (0.0%) | 26% |" in done.stdout
+    assert "held-out portraits" in done.stdout
+    assert b"JFIF" not in (site.state / "nightgate.db").read_bytes()
+
+
+def test_swapped_and_identical_folders_fail_and_change_nothing(site, shown):
+    live, attack = shown
+    assert "swapped" in site.refusal("commission", "--live", attack, "--attack", live)
+    with pytest.raises(InputError, match="same pictures"):
+        commission(site, live, live)
+    assert (armed(site), samples(site)) == ({}, 0)
+
+
+def test_an_accepted_attack_fails_and_disarms(site, shown):
+    attack = shutil.copytree(shown[1], site.folder / "attack")
+    flawless = save_showings(site.pipeline, site.folder / "flawless", 26, frames=3)
+    for number in range(20, 26):
+        shutil.move(flawless / str(number), attack / f"z{number}")
+    arm_by_force(site.config)
+    done = site.command("commission", "--live", shown[0], "--attack", attack, status=1)
+    assert "Attacks were accepted" in done.stdout
+    assert "vis" not in armed(site)
+
+
+def test_many_frames_of_one_showing_count_once(site):
+    for name, medium in (("live", None), ("attack", "print")):
+        save_showings(site.pipeline, site.folder, 1, medium, frames=30)
+        (site.folder / "0").rename(site.folder / name)
+    result = commission(site, site.folder / "live", site.folder / "attack")
+    assert "Adapted on 1 live and 1 attack presentations" in result.report
+    assert "Only 0 attack presentations were left to test on" in result.report
+    assert "A second live person is needed" in result.report
+    assert armed(site) == {}
+
+
+def test_a_new_model_that_passes_on_the_stored_samples_takes_over(commissioned):
+    with_thresholds(commissioned, attack_below=0.11)
+    assert commissioned.play([]) == []
+    tested = commissioned.events()[-1]
+    assert (tested["reason"], tested["passed"]) == ("liveness_model_tested", True)
+    assert armed(commissioned) == {"vis": "commissioned"}
+
+
+def test_the_old_model_runs_while_the_new_one_fails(commissioned, pipeline):
+    commissioned.enrol("Ada", COLLINS)
+    with_thresholds(commissioned, attack_below=0.999999, live_from=0.9999999)
+    for _ in range(2):
+        events = commissioned.play(filmed(showing(pipeline, 0)))
+        assert reasons(events, "fault") == ["liveness_model_refused"]
+        assert grants(events) == ["Ada"]
+    assert reasons(commissioned.events(), "audit").count("liveness_model_tested") == 1
+
+
+def test_erasing_a_person_erases_their_samples_and_a_new_model_copes(commissioned, pipeline):
+    commissioned.enrol("Ada", COLLINS)
+    before = samples(commissioned)
+    remove_person(commissioned.config, "Ada")
+    assert samples(commissioned) == before / 2
+    with open_database(commissioned.state) as database:
+        database.execute("DELETE FROM samples")
+    with_thresholds(commissioned, attack_below=0.11)
+    events = commissioned.play(filmed(showing(pipeline, 0, "print")))
+    assert reasons(events, "fault") == ["liveness_model_refused"]
+    assert access(events)[0]["reason"].startswith("liveness_")
+
+
+def test_samples_can_be_exported_and_forgotten(commissioned):
+    out = commissioned.folder / "out"
+    commissioned.command("commission", "--export", out)
+    assert len(list_photos(out / "live")) + len(list_photos(out / "attack")) >= 3 * 30
+    assert "Name a new folder" in commissioned.refusal("commission", "--export", out)
+    commissioned.command("commission", "--forget")
+    assert (armed(commissioned), samples(commissioned)) == ({}, 0)
+    assert reasons(commissioned.events(), "audit")[-1] == "commissioning_forgotten"
+
+
+def test_half_an_instruction_is_refused(site):
+    assert "both --live and --attack" in site.refusal("commission", "--live", site.folder)
+    assert "No camera is configured" in site.refusal("commission")
+
+
+@needs_data
+def test_real_people_and_prints_pass_and_strangers_stay_live(site):
+    folder = DATA / "liveness/nuaa-late"
+    assert commission(site, folder / "live", folder / "print").passed
+    clip = [{"vis": read_photo(path)} for path in list_photos(DATA / "clips/webcam-b-live")]
+    assert reasons(site.play(clip)) == ["unknown_person"]

@@ -1,0 +1,133 @@
+"""`nightgate-export` from end to end, on a tiny recipe. The weights that come out are no good."""
+
+import shutil
+import tarfile
+
+import PIL.Image
+import pytest
+from support.paths import BIN, DATA, TEST_MODELS, needs_data
+from support.showings import save_showings
+from support.site import json_lines, run
+
+from edge.bundle.loader import Bundle
+from edge.errors import InputError
+from edge.simulate.people import COLLINS
+from export.datasets.split import SPLIT
+from export.evaluate import nuaa_table
+from export.evaluate.liveness import report
+from export.evaluate.scores import Trial
+from export.train.recipe import Recipe
+
+TINY = [
+    f"--set={each}" for each in ("vit.steps=3", "vit.depth=1", "vit.size=48", "gate.samples=30")
+]
+
+
+def export(*words, **options):
+    return run(BIN / "nightgate-export", *words, **options)
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory, pipeline):
+    """Simulated, in the layout of the research data."""
+    folder = tmp_path_factory.mktemp("data")
+    trainee = next(name for name in map(str, range(99)) if SPLIT.lfw_part(name) == "train")
+    for camera, medium in (("one", "print"), ("two", "screen")):
+        save_showings(pipeline, folder / f"liveness/{camera}/live", 8)
+        save_showings(pipeline, folder / f"liveness/{camera}/{medium}", 8, medium)
+    save_showings(pipeline, folder / f"lfw-portraits/{trainee}", 2)
+    for person in ("01", "02"):
+        save_showings(pipeline, folder / f"nir-faces/{person}", 2, band="nir")
+    return folder
+
+
+def test_train_convert_and_use_a_bundle(data, site):
+    runs, bundle = site.folder / "run", site.folder / "bundle"
+    gate = [
+        "--set=gate.reflectance=ltv-both",
+        "--set=gate.classifier=snlr",
+        "--set=gate.texture=no",
+    ]
+    training = ["train", "--data", data, "--out", runs, "--only=gate", "--only=vit", *TINY]
+    export(*training, *gate, "--hold-out=two", "--site", data / "liveness/two")
+    assert "other settings" in export(*training, status=2).stderr
+    assert "holds training faces" in export("convert", runs, "--data", data, "--out", bundle).stderr
+
+    models = Bundle(TEST_MODELS, bundle).manifest.models
+    assert models["reflectance"].features == "ltv-both"
+    assert "colour_texture" not in models
+    assert models["vit"].training_data.startswith("one, lfw-portraits, nir-faces, a site's")
+    site.enrol("Ada", COLLINS)
+    site.configure(f'[models]\nbundle = "{bundle}"')
+    assert json_lines(site.command("inspect", "--vis", COLLINS, "--json"))[0]["person"] == "Ada"
+
+
+def test_each_camera_is_left_out_and_adapted_to(data, tmp_path):
+    options = ["--data", data, "--out", tmp_path, "--camera=two", "--det", tmp_path / "det.png"]
+    shown = export("evaluate", "cross-camera", *options, *TINY).stdout
+    assert "| colour | grey | no shots | commission | adapters | brightness |" in shown
+    assert "| Worst |" in shown
+    assert (
+        "two"
+        not in Bundle(TEST_MODELS, tmp_path / "two/bundle").manifest.models["vit"].training_data
+    )
+    assert PIL.Image.open(tmp_path / "det.png").width > 1000
+
+
+def test_plain_folders_nir_and_heat_maps_with_the_shipped_models(data, tmp_path):
+    shown = export("evaluate", "liveness", "--data", data).stdout
+    assert (
+        "| All together | visit | 0/2 (0.0%) | print 0/1 (0.0%), screen 0/1 (0.0%) | 0.0% |"
+        in shown
+    )
+    assert "simulated print" in export("evaluate", "nir", "--data", data).stdout
+    export("evaluate", "heat-map", COLLINS, "--out", tmp_path / "heat.png")
+    assert PIL.Image.open(tmp_path / "heat.png").width > 300
+    message = export("evaluate", "liveness", "--data", data, "--camera=three", status=2).stderr
+    assert "Choose from: one, two" in message
+
+
+def test_the_report_counts_each_kind_of_attack():
+    scores = {"live": [0.9, 0.8, 0.7, 0.3], "print": [0.6, 0.1], "screen": [0.2, 0.1]}
+    trials = [Trial("c", kind, "frame", x, x > 0.5) for kind in scores for x in scores[kind]]
+    row = "| c | frame | 1/4 (25.0%) | print 1/2 (50.0%), screen 0/2 (0.0%) | 25.0% | 0.938 |"
+    assert row in report(trials)
+
+
+@pytest.mark.parametrize(
+    ("setting", "expected"),
+    [
+        ("vit.dept=3", r"nearest valid key is vit\.depth"),
+        ("vit.size=50", "multiple of 16"),
+        ("x", "write it"),
+    ],
+)
+def test_a_bad_setting_is_explained(setting, expected):
+    with pytest.raises(InputError, match=expected):
+        Recipe().changed([setting])
+
+
+@needs_data
+def test_the_matcher_is_trained_converted_and_measured(data, tmp_path):
+    small = tmp_path / "data"
+    shutil.copytree(data / "liveness", small / "liveness")
+    (small / "nir-faces").symlink_to(DATA / "nir-faces")
+    for person in sorted((DATA / "lfw-aligned").iterdir())[:150]:
+        shutil.copytree(person, small / "lfw-aligned" / person.name)
+    stages = ["--only=hallucination", "--only=low-rank", "--set=hallucination.steps=20"]
+    export("train", "--data", small, "--out", tmp_path / "run", *stages)
+    export("convert", tmp_path / "run", "--data", small, "--out", tmp_path / "bundle")
+    shown = export("evaluate", "matching", "--data", small, "--bundle", tmp_path / "bundle").stdout
+    assert "| 10 photos | visible | 0/" in shown
+    assert "| 1 real NIR frame | real NIR | 0/" in shown
+
+
+@needs_data
+def test_a_gate_on_nuaas_official_split(tmp_path, monkeypatch):
+    with tarfile.open(DATA / "nuaa-normalized.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    rows = {("slrblr-1", "dog-spectrum"): "", ("logistic", "texture"): ""}
+    monkeypatch.setattr(nuaa_table, "ROWS", rows)
+    shown = nuaa_table.report(next(tmp_path.rglob("*lient_test*")).parent)
+    assert float(shown.splitlines()[2].split("|")[4]) > 0.9
+    assert "3362 live, 5761 prints" in shown

@@ -1,0 +1,85 @@
+"""The whole path on real frames. They prove the wiring, not the accuracy."""
+
+import cv2
+import pytest
+from support.acting import filmed
+from support.paths import DATA, needs_data
+from support.peers import OFF, ON, wait_until
+from support.site import access, grants, json_lines, reasons
+
+from edge.capture.photos import list_photos, read_photo
+from edge.errors import InputError
+from edge.operations.arming import arm_by_force
+from edge.operations.inspection import inspect_pictures
+from edge.pipeline import Site
+from edge.values import Pair, Reason
+from export.datasets import folders
+from export.datasets.split import SPLIT
+
+pytestmark = needs_data
+
+
+@pytest.fixture
+def replay(site, board):
+    site.command("people", "add", "F", list_photos(DATA / "liveness/webcam-f/live")[0])
+    return lambda clip: json_lines(site.command("replay", "--vis", DATA / "clips" / clip))
+
+
+def test_the_live_clip_is_granted_once_and_only_unlocks_when_armed(site, replay, board, broker):
+    heard = broker.subscribe()
+    assert [event["unlocked"] for event in replay("webcam-f-live")] == [False]
+    assert board.commands == [OFF]
+    site.command("arm", "--force")
+    (event,) = replay("webcam-f-live")
+    assert (event["decision"], event["person"], event["unlocked"]) == ("granted", "F", True)
+    assert board.commands == [OFF, OFF, ON, OFF]
+    wait_until(lambda: len(access(heard)) == 2)
+    assert access(heard)[1]["id"] == event["id"]
+
+
+@pytest.mark.parametrize(
+    ("clip", "cause"), [("webcam-f-screen", "liveness_"), ("webcam-b-live", "unknown_person")]
+)
+def test_his_picture_and_a_stranger_send_no_on(site, replay, board, clip, cause):
+    arm_by_force(site.config)
+    (event,) = replay(clip)
+    assert event["decision"] == "denied"
+    assert event["reason"].startswith(cause)
+    assert ON not in board.commands
+
+
+@pytest.mark.parametrize("reserved", sorted(SPLIT.nir_test))
+def test_a_reserved_nir_person_is_granted_and_the_other_fourteen_are_not(site, reserved):
+    people = {path.name: list_photos(path) for path in folders.subfolders(DATA / "nir-faces")}
+    first, *others = people.pop(reserved)
+    site.enrol("Reserved", first)
+    assert grants(site.play({"nir": read_photo(path)} for path in others)) == ["Reserved"]
+    assert len(people) == 14
+    for paths in people.values():
+        seen = [x for _, x in inspect_pictures(site.config, {"nir": paths[0].parent})]
+        assert Reason.MATCH not in {each.reason for each in seen}
+
+
+def test_a_close_queue_of_twenty_real_people(site):
+    """Portraits of test people follow each other with no gap. Every third is enrolled."""
+    queue, expected = [], []
+    for item in folders.lfw(DATA, folders.PORTRAITS, "test"):
+        frames = filmed({"vis": cv2.resize(read_photo(item.path), (500, 500))}, 12)
+        if item.person in expected or not is_plainly_live(site, frames):
+            continue
+        if len(expected) % 3 == 0:
+            try:
+                site.enrol(item.person, item.path)
+            except InputError:
+                continue
+        queue, expected = queue + frames, [*expected, item.person]
+        if len(expected) == 20:
+            break
+    events = site.play(queue)
+    assert grants(events) == expected[::3]
+    assert reasons(events) == (["match", "unknown_person", "unknown_person"] * 7)[:20]
+
+
+def is_plainly_live(site, frames):
+    nobody = Site(site.pipeline.gallery([]))
+    return all(site.pipeline.observe(Pair(frame, 0), nobody).live for frame in frames)
