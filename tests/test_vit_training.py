@@ -21,7 +21,12 @@ def test_only_the_head_adapters_and_fwt_learn():
         "mlp_adapter",
         "fwt",
     }
-    assert {name.split(".")[0] for name in learning} == {"blocks", "head", "head_norm"}
+    assert {name.split(".")[0] for name in learning} == {
+        "blocks",
+        "head",
+        "head_norm",
+        "cover_head",
+    }
 
 
 @pytest.mark.parametrize("fwt", [True, False])

@@ -54,6 +54,26 @@ def hold_up(
     rng: np.random.Generator,
 ) -> Image:
     """The result has the size of `image`, and its face stays where it was."""
+    return _scene(image, eyes, backdrop, medium, outline, rng)[0]
+
+
+def hold_up_at_random(
+    image: Image, eyes: Floats, backdrop: Image, rng: np.random.Generator
+) -> tuple[Image, Image]:
+    """The scene, and a mask that is white where the screen or the paper covers it."""
+    medium: Medium = "screen" if rng.random() < 0.5 else "print"
+    scene, cover = _scene(image, eyes, backdrop, medium, Outline.random(rng), rng)
+    return scene, to_bytes(cover)
+
+
+def _scene(
+    image: Image,
+    eyes: Floats,
+    backdrop: Image,
+    medium: Medium,
+    outline: Outline,
+    rng: np.random.Generator,
+) -> tuple[Image, Floats]:
     across, down = face_grid(image, eyes)
     # A good screen or print is all but faultless, and then only its edges give it away.
     faults = rng.uniform(0, 1) if outline.near_edges >= 2 else rng.uniform(0.7, 1)
@@ -69,14 +89,7 @@ def hold_up(
     for side in (-outline.left - 0.6, outline.right + 0.6):
         if rng.random() < 0.35:
             _draw_fingers(scene, eyes, side, rng)
-    return to_bytes(scene)
-
-
-def hold_up_at_random(
-    image: Image, eyes: Floats, backdrop: Image, rng: np.random.Generator
-) -> Image:
-    medium: Medium = "screen" if rng.random() < 0.5 else "print"
-    return hold_up(image, eyes, backdrop, medium, Outline.random(rng), rng)
+    return to_bytes(scene), cover
 
 
 def _screen(

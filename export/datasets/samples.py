@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+import cv2
 import numpy as np
 
 from edge.simulate.attack import hold_up_at_random
@@ -28,7 +29,7 @@ from export.datasets.scenes import Scene
 T = TypeVar("T")
 
 # Pairs of one live sample and one attack in a batch. Portraits get most, for their many people.
-PORTRAIT_PAIRS, CAMERA_PAIRS, NIR_PAIRS, TARGET_PAIRS = 8, 7, 1, 4
+PORTRAIT_PAIRS, CAMERA_PAIRS, NIR_PAIRS, TARGET_PAIRS = 9, 5, 2, 4
 # Of the attacks drawn from a camera, the rest are simulated from its live frames.
 REAL_ATTACK_SHARE = 0.75
 GREY_SHARE = 0.15
@@ -43,6 +44,8 @@ class Sample:
     live: bool
     domain: str
     colour: bool
+    cover: Image | None
+    """White where a screen or a sheet is. For a real attack, that is not known."""
 
 
 class Sampler:
@@ -71,14 +74,19 @@ class Sampler:
             image = to_nir(image, eyes, rng)
         elif domain == PORTRAITS and rng.random() < DARK_SKIN_SHARE:
             image = darken_skin(image, eyes, rng)
+        cover = np.zeros(image.shape[:2], np.uint8)
         if simulate:
             backdrop = backdrop_from(_pick(self._scenes, rng).view.image, rng)
-            image = hold_up_at_random(image, eyes, backdrop, rng)
+            image, cover = hold_up_at_random(image, eyes, backdrop, rng)
         if rng.random() < 0.85:
             image = photograph(image, rng)
         colour = scene.item.band == "vis" and band_draw >= NIR_SHARE + GREY_SHARE
-        image, landmarks = reframe(image if colour else as_grey(image), scene.view.landmarks, rng)
-        return Sample(image, landmarks, live, domain, colour)
+        layers = cv2.merge([image if colour else as_grey(image), cover])
+        layers, landmarks = reframe(layers, scene.view.landmarks, rng)
+        known = layers[..., 3] if live or simulate else None
+        return Sample(
+            cv2.cvtColor(layers, cv2.COLOR_BGRA2BGR), landmarks, live, domain, colour, known
+        )
 
 
 def _pick(items: Sequence[T], rng: np.random.Generator) -> T:

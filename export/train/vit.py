@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -15,9 +16,9 @@ from edge.vision.align import wide_crop
 from export.datasets.samples import Sample, Sampler
 from export.train.loop import fit
 from export.train.recipe import VitRecipe
-from export.train.vit_model import AdaptiveVit, pretrained_vit
+from export.train.vit_model import PATCH, AdaptiveVit, pretrained_vit
 
-PEAK_RATE = 1e-3
+PEAK_RATE = 2.5e-3
 # For going on from finished weights with a site's few samples.
 FINE_RATE = 3e-4
 HEAD_SHARE = 0.05
@@ -59,13 +60,29 @@ def _batch_loss(
         batch = sampler.batch(rng)
         live = torch.tensor([float(sample.live) for sample in batch])
         with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16):
-            odds = model(_pictures(batch, model))[0][:, 0]
+            odds, cover = model.odds_with_cover(_pictures(batch, model))
         error = functional.binary_cross_entropy_with_logits(
             odds.float(), live.clamp(LABEL_SMOOTHING, 1 - LABEL_SMOOTHING)
         )
+        error = error + _cover_loss(cover.float(), batch, recipe.size // PATCH)
         return error + COSINE_WEIGHT * model.cosine_loss() if recipe.cosine_loss else error
 
     return loss
+
+
+def _cover_loss(odds: Tensor, batch: list[Sample], cells: int) -> Tensor:
+    """One label a picture is learned from whatever is easiest. One a patch teaches its edges."""
+    covers = {
+        number: cv2.resize(
+            wide_crop(sample.cover, sample.landmarks, 8 * cells),
+            (cells, cells),
+            interpolation=cv2.INTER_AREA,
+        )
+        for number, sample in enumerate(batch)
+        if sample.cover is not None
+    }
+    truth = torch.from_numpy(np.array([*covers.values()])).flatten(1) / 255
+    return functional.binary_cross_entropy_with_logits(odds[[*covers]], truth)
 
 
 @torch.no_grad()

@@ -20,6 +20,8 @@ REVISION = "7d3afdd0cf93ad84d986eb2d6bcc5812ebd0b106"
 WIDTH, HEADS, PATCH, PRETRAINED_GRID = 192, 3, 16, 14
 BOTTLENECK = 64
 FEATURES = 128
+# About that of ImageNet's pictures. The floor keeps a blank frame's noise from being magnified.
+CONTRAST, NOISE_VARIANCE = 0.5, 0.004
 
 
 class EnsembleAdapter(nn.Module):
@@ -110,6 +112,7 @@ class AdaptiveVit(nn.Module):
         self.blocks = nn.Sequential(*(Block(recipe) for _ in range(recipe.depth)))
         self.head_norm = nn.LayerNorm(WIDTH)
         self.head = nn.Sequential(nn.Linear(2 * WIDTH, FEATURES), nn.GELU(), nn.Linear(FEATURES, 1))
+        self.cover_head = nn.Linear(WIDTH, 1)
         self.whiten = nn.Linear(2 * WIDTH, 2 * WIDTH)
         self.unfreeze("head", "adapter", "fwt")
 
@@ -119,17 +122,36 @@ class AdaptiveVit(nn.Module):
             parameter.requires_grad = any(part in name for part in parts)
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        patches = self.patch_embed["proj"](pictures).flatten(2).transpose(1, 2)
-        tokens = torch.cat([self.cls_token.expand(len(pictures), -1, -1), patches], dim=1)
-        tokens = self.head_norm(self.blocks(tokens + self.pos_embed))
-        # Half-way up the network, the class token has not yet gathered the whole picture.
-        features = torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
+        features = _pooled(self._tokens(pictures))
         return self.head(features), self.whiten(features)
+
+    def odds_with_cover(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
+        """For training: the odds of "live", and of each patch lying on a screen or a sheet."""
+        tokens = self._tokens(pictures)
+        return self.head(_pooled(tokens))[:, 0], self.cover_head(tokens[:, 1:])[..., 0]
+
+    def _tokens(self, pictures: Tensor) -> Tensor:
+        patches = self.patch_embed["proj"](_evened(pictures)).flatten(2).transpose(1, 2)
+        tokens = torch.cat([self.cls_token.expand(len(pictures), -1, -1), patches], dim=1)
+        normed: Tensor = self.head_norm(self.blocks(tokens + self.pos_embed))
+        return normed
 
     def cosine_loss(self) -> Tensor:
         """How alike the outputs within each ensemble were, in the last training pass."""
         found = [part.likeness for part in self.modules() if isinstance(part, EnsembleAdapter)]
         return torch.stack(found).mean() if found else torch.zeros(())
+
+
+def _evened(pictures: Tensor) -> Tensor:
+    """One brightness and contrast for all, since on some cameras they alone give the label away."""
+    centred = pictures - pictures.mean(dim=(1, 2, 3), keepdim=True)
+    variance = centred.square().mean(dim=(1, 2, 3), keepdim=True)
+    return centred * (CONTRAST * (variance + NOISE_VARIANCE).rsqrt())
+
+
+def _pooled(tokens: Tensor) -> Tensor:
+    """Half-way up the network, the class token has not yet gathered the whole picture."""
+    return torch.cat([tokens[:, 0], tokens[:, 1:].mean(dim=1)], dim=1)
 
 
 def pretrained_vit(recipe: VitRecipe) -> AdaptiveVit:

@@ -5,8 +5,8 @@ import numpy as np
 
 from edge.simulate.attack import Outline, hold_up
 from edge.simulate.people import COLLINS, HOPPER
-from edge.simulate.room import in_a_room
 from support.acting import WALL, filmed, moved, scene
+from support.rooms import in_a_room
 
 
 def showing(pipeline, number, medium=None, band="vis"):

@@ -90,7 +90,7 @@ def _portraits(
 
 def _held_up(view: View, rng: np.random.Generator) -> View:
     backdrop = backdrop_from(view.image, rng)
-    return replace(view, image=hold_up_at_random(view.image, view.landmarks[:2], backdrop, rng))
+    return replace(view, image=hold_up_at_random(view.image, view.landmarks[:2], backdrop, rng)[0])
 
 
 def _varied(view: View, size: int, rng: np.random.Generator) -> Image:

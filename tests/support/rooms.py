@@ -1,4 +1,4 @@
-"""A simulated room behind a person, so that a door frame or a monitor is not taken for a bezel."""
+"""A simulated room behind a person, so that one portrait makes many different showings."""
 
 from __future__ import annotations
 
