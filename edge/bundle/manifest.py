@@ -18,7 +18,13 @@ Role = Literal["detector", GateRole, "vit", "hallucination", "recogniser", "low_
 GATE_ROLES: tuple[GateRole, ...] = get_args(GateRole)
 ROLES: tuple[Role, ...] = get_args(Role)
 ReflectanceFeatures = Literal[
-    "dog", "dog-spectrum", "high-frequencies", "ltv-illumination", "ltv-albedo", "ltv-both"
+    "dog",
+    "dog-spectrum",
+    "dog-both",
+    "high-frequencies",
+    "ltv-illumination",
+    "ltv-albedo",
+    "ltv-both",
 ]
 BandPair = Literal["vis-vis", "vis-nir", "nir-nir"]
 

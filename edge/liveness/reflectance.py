@@ -65,14 +65,25 @@ def ltv(grey: Image, steps: int = LTV_STEPS) -> tuple[Floats, Floats]:
     return light, target - light
 
 
+def _evened_dog(grey: Image) -> Floats:
+    """At one contrast. Without that, a linear model learns the light of its training sessions."""
+    detail = difference_of_gaussians(grey)
+    return np.asarray(detail / (detail.std() + 1e-3))
+
+
+def _dog_spectrum(grey: Image) -> Floats:
+    return log_spectrum(difference_of_gaussians(grey))
+
+
 def _ltv_spectra(grey: Image) -> list[Floats]:
     # Scaled to about grey levels, where the spectrum's log(1 + x) acts as a log.
     return [log_spectrum(100 * part) for part in ltv(grey)]
 
 
 FEATURES: dict[ReflectanceFeatures, Callable[[Image], Floats]] = {
-    "dog": difference_of_gaussians,
-    "dog-spectrum": lambda grey: log_spectrum(difference_of_gaussians(grey)),
+    "dog": _evened_dog,
+    "dog-spectrum": _dog_spectrum,
+    "dog-both": lambda grey: np.hstack([_evened_dog(grey), _dog_spectrum(grey)]),
     "high-frequencies": high_frequencies,
     "ltv-illumination": lambda grey: _ltv_spectra(grey)[0],
     "ltv-albedo": lambda grey: _ltv_spectra(grey)[1],

@@ -1,7 +1,7 @@
 """Every gate on NUAA's official split, as in Tan, Li, Liu and Jiang's table.
 
-Each penalty, and the best gate, is chosen on the training list alone, by fitting on one of its two
-recording sessions and scoring the other.
+Each penalty, and the best gate, is chosen on the training list alone, by fitting on half of its
+people in one recording session, and scoring the other half in the other session.
 """
 
 from __future__ import annotations
@@ -25,6 +25,8 @@ from export.train.classifiers import FITS
 from export.train.recipe import Classifier
 
 Features = ReflectanceFeatures | Literal["texture"]
+Fold = tuple[Floats, Floats]
+"""Masks of the pictures to fit on, and of those to score."""
 
 FREEDOMS = (0.003, 0.03, 0.3)
 # Each with the paper's AUC, where it gives one.
@@ -37,6 +39,9 @@ ROWS: dict[tuple[Classifier, Features], str] = {
     ("slrblr-1", "dog"): "0.95",
     ("slrblr", "dog-spectrum"): "",
     ("slrblr-1", "dog-spectrum"): "",
+    ("slr", "dog-both"): "",
+    ("slrblr", "dog-both"): "",
+    ("slrblr-1", "dog-both"): "",
     ("snlr", "ltv-illumination"): "0.92",
     ("snlr", "ltv-both"): "0.94",
     ("snlr", "dog"): "",
@@ -47,9 +52,7 @@ ROWS: dict[tuple[Classifier, Features], str] = {
 
 @dataclass(frozen=True)
 class _Scores:
-    """In units of their spread on the training list, so that two gates' scores can be added."""
-
-    other_session: Floats
+    held_out: Floats
     test: Floats
 
 
@@ -57,7 +60,7 @@ def report(root: Path) -> str:
     train, test = (nuaa.read_list(root, "normalized", part) for part in ("train", "test"))
     faces = [read_photo(picture.path) for picture in progress(train + test, "Reading NUAA")]
     live, test_live = (np.array([picture.live for picture in part]) for part in (train, test))
-    sessions = np.array([picture.session for picture in train])
+    folds = _folds(train)
 
     @cache
     def features(kind: Features) -> Floats:
@@ -66,40 +69,46 @@ def report(root: Path) -> str:
         return np.array([gate_input("reflectance", kind, face) for face in faces])
 
     scores = {
-        f"{model} on {kind}": (_fit(model, features(kind), live, sessions), paper)
+        f"{model} on {kind}": (_fit(model, features(kind), live, folds), paper)
         for (model, kind), paper in progress(list(ROWS.items()), "Fitting")
     }
-    texture = scores["logistic on texture"][0]
-    for name in [name for name in scores if name.endswith("dog-spectrum")]:
-        alone = scores[name][0]
-        added = _Scores(alone.other_session + texture.other_session, alone.test + texture.test)
-        scores[f"{name}, plus texture"] = added, ""
-    chosen = max(scores, key=lambda name: _auc(scores[name][0].other_session, live))
+    chosen = max(scores, key=lambda name: _auc(scores[name][0].held_out, live))
     rows = [
-        [name, paper, f"{_auc(s.other_session, live):.4f}", f"{_auc(s.test, test_live):.3f}"]
+        [name, paper, f"{_auc(s.held_out, live):.4f}", f"{_auc(s.test, test_live):.3f}"]
         for name, (s, paper) in scores.items()
     ]
     return (
-        table(["Gate", "Paper's AUC", "AUC across training sessions", "Test AUC"], rows)
+        table(["Gate", "Paper's AUC", "AUC within the training list", "Test AUC"], rows)
         + f"\nChosen on the training list: {chosen}. "
         + f"Test list: {test_live.sum()} live, {(~test_live).sum()} prints.\n"
     )
 
 
-def _fit(model: Classifier, features: Floats, live: Floats, sessions: Floats) -> _Scores:
+def _folds(train: list[nuaa.Picture]) -> list[Fold]:
+    sessions = np.array([picture.session for picture in train])
+    halves = np.unique([picture.person for picture in train], return_inverse=True)[1] % 2
+    return [
+        ((sessions != session) & (halves != half), (sessions == session) & (halves == half))
+        for session in np.unique(sessions)
+        for half in (0, 1)
+    ]
+
+
+def _fit(model: Classifier, features: Floats, live: Floats, folds: list[Fold]) -> _Scores:
     train, test = features[: len(live)], features[len(live) :]
 
-    def across_sessions(freedom: float) -> Floats:
+    def held_out(freedom: float) -> Floats:
         scores = np.zeros(len(live))
-        for out in (sessions == session for session in np.unique(sessions)):
-            scorer = FITS[model](train[~out], live[~out], freedom)
-            scores[out] = scorer.score(train[out]) / (scorer.score(train[~out]).std() + 1e-9)
+        for fitted, scored in folds:
+            score = FITS[model](train[fitted], live[fitted], freedom).score
+            # In units of its own spread, so that the folds' scores can be ranked together.
+            scores[scored] = score(train[scored]) / (score(train[fitted]).std() + 1e-9)
         return scores
 
-    tried = {freedom: across_sessions(freedom) for freedom in FREEDOMS}
+    tried = {freedom: held_out(freedom) for freedom in FREEDOMS}
     best = max(tried, key=lambda freedom: _auc(tried[freedom], live))
     scorer = FITS[model](train, live, best)
-    return _Scores(tried[best], scorer.score(test) / (scorer.score(train).std() + 1e-9))
+    return _Scores(tried[best], scorer.score(test))
 
 
 def _auc(scores: Floats, live: Floats) -> float:

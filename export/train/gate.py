@@ -13,7 +13,7 @@ from edge.liveness.gate import applies, gate_input
 from edge.values import Floats, Image
 from edge.vision.align import tight_crop
 from edge.vision.light import as_grey
-from export.datasets.folders import LIVE
+from export.datasets.folders import LIVE, PORTRAITS
 from export.datasets.samples import Sampler
 from export.datasets.scenes import Scene
 from export.datasets.split import SPLIT
@@ -21,8 +21,8 @@ from export.progress import progress
 from export.train.classifiers import FITS, Scorer
 from export.train.recipe import Classifier, GateRecipe
 
-# Of the live faces from any one source that the model was not fitted on.
-LIVE_LOSS = 0.005
+# Of the live faces from any one camera that the model was not fitted on.
+LIVE_LOSS = 0.01
 FREEDOM = 0.01
 
 
@@ -41,6 +41,8 @@ class _Face:
     colour: bool
     live: bool
     domain: str
+    filmed: bool
+    """A camera's own frame. Press portraits and simulated faces vary far more than any of those."""
 
 
 def train_gate(scenes: list[Scene], recipe: GateRecipe) -> list[GatePart]:
@@ -63,14 +65,15 @@ def _train(
     def fit(chosen: Floats) -> Scorer:
         return FITS[classifier](features[chosen], live[chosen], FREEDOM)
 
-    lowest = _lowest_live_score(fit, features, live, domains)
+    filmed_live = live & np.array([face.filmed for face in faces])
+    lowest = _lowest_live_score(fit, features, filmed_live, domains)
     return GatePart(role, kind, features.shape[1:], fit(np.ones_like(live)), lowest)
 
 
 def _lowest_live_score(
     fit: Callable[[Floats], Scorer], features: Floats, live: Floats, domains: Floats
 ) -> float:
-    """Each source is left out in turn, and the one whose live faces score lowest decides."""
+    """Each camera is left out in turn, and the one whose live faces score lowest decides."""
     scores = (
         fit(domains != domain).score(features[live & (domains == domain)])
         for domain in np.unique(domains[live])
@@ -82,9 +85,9 @@ def _real(scenes: list[Scene]) -> Iterator[_Face]:
     """Each face as it is, and in grey."""
     for scene in scenes:
         live, domain = scene.item.kind == LIVE, scene.item.domain
-        yield _Face(as_grey(scene.view.tight), False, live, domain)
+        yield _Face(as_grey(scene.view.tight), False, live, domain, domain != PORTRAITS)
         if scene.item.band == "vis":
-            yield _Face(scene.view.tight, True, live, domain)
+            yield _Face(scene.view.tight, True, live, domain, domain != PORTRAITS)
 
 
 def _simulated(scenes: list[Scene]) -> Iterator[_Face]:
@@ -92,4 +95,4 @@ def _simulated(scenes: list[Scene]) -> Iterator[_Face]:
     while True:
         for sample in sampler.batch(rng):
             tight = tight_crop(sample.image, sample.landmarks)
-            yield _Face(tight, sample.colour, sample.live, sample.domain)
+            yield _Face(tight, sample.colour, sample.live, sample.domain, filmed=False)

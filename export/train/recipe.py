@@ -25,8 +25,8 @@ class Stage(str, Enum):
 
 
 class GateRecipe(Strict):
-    reflectance: ReflectanceFeatures | Literal["none"] = "dog-spectrum"
-    classifier: Classifier = "slrblr-1"
+    reflectance: ReflectanceFeatures | Literal["none"] = "dog-both"
+    classifier: Classifier = "slrblr"
     """The reflectance model's. The texture models are always plain logistic regressions."""
     texture: bool = True
     samples: int = Field(default=4000, ge=0)

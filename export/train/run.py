@@ -88,7 +88,7 @@ class Run:
     @cached_property
     def _scenes(self) -> list[Scene]:
         portraits = folders.lfw(self._data, folders.PORTRAITS, "train")
-        items = self._frames + portraits + folders.nir_faces(self._data, "train")
+        items = self._frames + portraits + folders.nir_faces(self._data, "train", "validation")
         return load_scenes(items, Detector(self._base.load("detector")))
 
 
