@@ -23,6 +23,10 @@ class Judge:
         self.version = bundle.liveness_version
         self.heads: Heads = {}
 
+    @property
+    def least_live_odds(self) -> float:
+        return math.log(self._thresholds.live_from / (1 - self._thresholds.live_from))
+
     def adapted(self, heads: Heads) -> Judge:
         judge = copy.copy(self)
         judge.heads = heads

@@ -25,7 +25,7 @@ VARIANTS = 240
 # The installer's own face appears as an attack too, so that it cannot stand for "live".
 SIMULATED_ATTACK_SHARE = 0.3
 # Tried in turn, until one leaves the held-out portraits alone.
-STIFFNESSES = (0.03, 0.3, 3.0)
+STIFFNESSES = (1.0, 3.0, 10.0)
 PORTRAIT_VARIANTS = 60
 MAX_HARM = 0.1
 
@@ -70,7 +70,8 @@ def _lesson(
         attack = attacks[number % len(attacks)] if real else _held_up(person, rng)
         crops += [_varied(view, judge.crop_size, rng) for view in (person, attack)]
     odds, features = zip(*map(judge.read, crops), strict=True)
-    return np.array(features), np.array(odds), np.arange(len(crops)) % 2 == 0
+    # The classes are parted half-way between even odds and the limit, which leaves a safe margin.
+    return np.array(features), np.array(odds) - judge.least_live_odds / 2, np.arange(len(crops)) % 2 == 0
 
 
 def _portraits(

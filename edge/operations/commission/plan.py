@@ -21,6 +21,8 @@ ONE_PERSON_RATE = 1e-5
 # The unadapted model is never this wrong on a camera. If it seems so, the labels are wrong.
 MIN_AUC = 0.6
 MAX_MISTAKEN = 0.85
+# But a room can lower every score. That is for adaptation to mend, if the classes still lie apart.
+CLEAR_AUC = 0.95
 
 
 def check(live: list[Presentation], attacks: list[Presentation], judge: Judge) -> None:
@@ -37,7 +39,8 @@ def check(live: list[Presentation], attacks: list[Presentation], judge: Judge) -
             "--live and pictures of people in --attack."
         )
     high, low = _scores(live, judge), _scores(attacks, judge)
-    if auc(high, low) < MIN_AUC or max(np.mean(low > 0.5), np.mean(high < 0.5)) > MAX_MISTAKEN:
+    one_sided = max(np.mean(low > 0.5), np.mean(high < 0.5)) > MAX_MISTAKEN
+    if auc(high, low) < (CLEAR_AUC if one_sided else MIN_AUC):
         raise InputError(
             "The live samples look no more live than the attacks: they seem to be swapped, or all "
             "of one kind. Give people in --live and pictures of people in --attack."
