@@ -46,7 +46,7 @@ def test_train_convert_and_use_a_bundle(data, site):
     gate = [
         "--set=gate.reflectance=ltv-both",
         "--set=gate.classifier=snlr",
-        "--set=gate.texture=no",
+        "--set=gate.texture=both",
     ]
     training = ["train", "--data", data, "--out", runs, "--only=gate", "--only=vit", *TINY]
     export(*training, *gate, "--hold-out=two", "--site", data / "liveness/two")
@@ -55,7 +55,7 @@ def test_train_convert_and_use_a_bundle(data, site):
 
     models = Bundle(TEST_MODELS, bundle).manifest.models
     assert models["reflectance"].features == "ltv-both"
-    assert "colour_texture" not in models
+    assert {"colour_texture", "grey_texture"} <= set(models)
     assert models["vit"].training_data.startswith("one, lfw-portraits, nir-faces, a site's")
     site.enrol("Ada", COLLINS)
     site.configure(f'[models]\nbundle = "{bundle}"')

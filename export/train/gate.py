@@ -49,8 +49,10 @@ def train_gate(scenes: list[Scene], recipe: GateRecipe) -> list[GatePart]:
     plans: list[tuple[GateRole, ReflectanceFeatures | None, Classifier]] = []
     if recipe.reflectance != "none":
         plans.append(("reflectance", recipe.reflectance, recipe.classifier))
-    if recipe.texture:
-        plans += [("colour_texture", None, "logistic"), ("grey_texture", None, "logistic")]
+    if recipe.texture != "none":
+        plans.append(("colour_texture", None, "logistic"))
+    if recipe.texture == "both":
+        plans.append(("grey_texture", None, "logistic"))
     faces = [*_real(scenes), *itertools.islice(_simulated(scenes), recipe.samples)]
     return [_train(*plan, faces) for plan in progress(plans, "Training the gate")]
 

@@ -28,7 +28,8 @@ class GateRecipe(Strict):
     reflectance: ReflectanceFeatures | Literal["none"] = "dog-both"
     classifier: Classifier = "slrblr"
     """The reflectance model's. The texture models are always plain logistic regressions."""
-    texture: bool = True
+    texture: Literal["colour", "both", "none"] = "colour"
+    """`both` adds a model for grey faces, which stopped no attack on an unseen camera."""
     samples: int = Field(default=4000, ge=0)
     """Simulated faces, added to the real ones."""
 
