@@ -12,6 +12,7 @@ from edge.errors import InputError
 from edge.operations.arming import arm_by_force
 from edge.pipeline import Site
 from edge.values import Enrolled, Pair, Person
+from edge.vision.light import as_grey
 from export.datasets import folders
 from export.datasets.scenes import load_scenes
 from export.datasets.split import SPLIT
@@ -45,6 +46,18 @@ def test_his_picture_and_a_stranger_send_no_on(site, replay, board, clip, cause)
     (event,) = replay(clip)
     assert event["decision"] == "denied"
     assert event["reason"].startswith(cause)
+    assert ON not in board.commands
+
+
+@pytest.mark.parametrize("grey", [False, True], ids=["colour", "monochrome"])
+def test_real_prints_of_an_enrolled_person_send_no_on(site, board, grey):
+    live, prints = (sorted(DATA.glob(f"liveness/nuaa-late/{k}/0004*")) for k in ("live", "print"))
+    site.enrol("Four", live[0])
+    arm_by_force(site.config)
+    frames = [as_grey(image) if grey else image for image in map(read_photo, prints)]
+    events = site.play({"vis": frame} for frame in frames)
+    assert reasons(events)
+    assert all(reason.startswith("liveness_") for reason in reasons(events))
     assert ON not in board.commands
 
 

@@ -71,7 +71,8 @@ def _lesson(
         crops += [_varied(view, judge.crop_size, rng) for view in (person, attack)]
     odds, features = zip(*map(judge.read, crops), strict=True)
     # The classes are parted half-way between even odds and the limit, which leaves a safe margin.
-    return np.array(features), np.array(odds) - judge.least_live_odds / 2, np.arange(len(crops)) % 2 == 0
+    shifted = np.array(odds) - judge.least_live_odds / 2
+    return np.array(features), shifted, np.arange(len(crops)) % 2 == 0
 
 
 def _portraits(

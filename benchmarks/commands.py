@@ -1,0 +1,95 @@
+"""Times the commands as a user meets them, on a small store and on a large one.
+
+The people beside the demo's are random embeddings, and the frames are the demo's simulated ones.
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from edge.capture.photos import read_photo
+from edge.config import load_config
+from edge.demo.visits import ENROLLED, SCRIPTS, act_out
+from edge.matching.embed import unit_length
+from edge.pipeline import Pipeline
+from edge.store import events, people, templates
+from edge.store.database import open_database, transaction
+from edge.store.vault import Vault
+from edge.values import Template
+
+SIZES = (100, 1000, 10_000)
+EVENTS_A_PERSON = 20
+
+
+def fill(state: Path, pipeline: Pipeline, count: int) -> None:
+    real = pipeline.template(read_photo(ENROLLED), "The portrait")
+    rows = unit_length(np.random.default_rng(0).normal(size=(count, len(real.embedding))))
+    with open_database(state) as database, transaction(database):
+        vault, version = Vault(state, database), pipeline.bundle.embedding_version
+        for number, row in enumerate(rows):
+            person = people.add(database, f"Person {number}")
+            templates.add(database, vault, person, Template("vis", row, real.crop), version)
+            for _ in range(EVENTS_A_PERSON):
+                events.append(database, events.Event("audit", {"reason": "armed"}, person), False)
+
+
+def record_visit(folder: Path, pipeline: Pipeline) -> list[str]:
+    for number, images in enumerate(act_out(SCRIPTS[0], pipeline.detector)):
+        for band, image in images.items():
+            (folder / band).mkdir(exist_ok=True)
+            cv2.imwrite(str(folder / band / f"{number}.jpg"), image)
+    return ["--vis", str(folder / "vis"), "--nir", str(folder / "nir")]
+
+
+def cost(words: list[str], state: Path) -> str:
+    """Wall time and peak memory."""
+    command = [str(Path(sys.executable).with_name("nightgate")), *words]
+    environment, started_s = os.environ | {"NIGHTGATE_STATE": str(state)}, time.perf_counter()
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"`nightgate {words[0]}` failed, so its time means nothing.")
+    return f"{time.perf_counter() - started_s:.2f} s, {usage.ru_maxrss // 1024} MB"
+
+
+def table(folder: Path, visit: list[str]) -> Iterator[str]:
+    commands = {
+        "people add": ["people", "add", "New", str(ENROLLED)],
+        "people list": ["people", "list"],
+        "inspect, 12 pairs": ["inspect", *visit],
+        "replay, 12 pairs": ["replay", *visit],
+        "events --last 20": ["events", "--last", "20"],
+        f"events, {EVENTS_A_PERSON} a person": ["events"],
+        "people remove": ["people", "remove", "New"],
+    }
+    yield f"| Enrolled | {' | '.join(f'{size:,}' for size in SIZES)} |"
+    yield "|---" * (len(SIZES) + 1) + "|"
+    for name, words in commands.items():
+        yield f"| {name} | {' | '.join(cost(words, folder / str(size)) for size in SIZES)} |"
+
+
+def prepare(folder: Path) -> list[str]:
+    pipeline = Pipeline(load_config(None))
+    for size in SIZES:
+        fill(folder / str(size), pipeline, size)
+    return record_visit(folder, pipeline)
+
+
+def main() -> None:
+    # Prepared in another process, because a child inherits its parent's peak memory.
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1) as other:
+        print("", *table(Path(scratch), other.submit(prepare, Path(scratch)).result()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
