@@ -19,7 +19,7 @@ from pydantic import (
 
 from edge.errors import ConfigError
 from edge.validation import Strict, explain
-from edge.values import BANDS, Band
+from edge.values import BANDS, Band, Mode
 
 DEFAULT_FILE = Path("/etc/nightgate/nightgate.toml")
 MAX_BYTES = 100_000
@@ -30,7 +30,7 @@ def _beside_the_file(value: object, info: ValidationInfo) -> Path:
     """A relative path means the same whichever folder the command is run from."""
     if not isinstance(value, str | Path) or value == "" or "\0" in str(value):
         raise ValueError("should be a path in quotes")
-    return Path(info.context or ".") / os.path.expanduser(value)  # noqa: PTH111 - never raises
+    return Path(info.context or ".") / os.path.expanduser(os.path.expandvars(value))  # noqa: PTH111 - never raises
 
 
 def _not_too_loose(rate: float) -> float:
@@ -51,7 +51,7 @@ def _default_folder(variable: str, otherwise: str) -> Path:
 
 class TerminalConfig(Strict):
     # The id is part of MQTT topics, where `/`, `+` and `#` have meanings.
-    id: str = Field(default="door", pattern=r"^[A-Za-z0-9_-]{1,64}$")
+    id: str = Field(default="door", pattern=r"^[A-Za-z0-9_-]+$", max_length=64)
     state: FilePath = Field(
         default_factory=lambda: _default_folder("XDG_STATE_HOME", ".local/state")
     )
@@ -101,6 +101,11 @@ class CamerasConfig(Strict):
         if len(set(sources)) < len(sources):
             raise ValueError("vis and nir name the same camera; with one camera, keep one section")
         return self
+
+    @property
+    def modes(self) -> list[Mode]:
+        """Those that these cameras can be in."""
+        return ["both", "nir"] if self.vis and self.nir else [*self.fitted]
 
     @property
     def fitted(self) -> dict[Band, CameraConfig]:
@@ -194,8 +199,8 @@ def _read(path: Path) -> Config:
         raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
     except (tomli.TOMLDecodeError, RecursionError) as error:
         raise ConfigError(
-            f'{path} is not valid TOML: {error}. Write each line as key = "text" or key = 1.5, '
-            "with straight quotes, below a [section]."
+            f'{path} is not valid TOML: {error}. Write each line as key = "text", key = 1.5 or '
+            "key = true, below a [section], with plain spaces, straight quotes and / in paths."
         ) from error
     except ValidationError as error:
         raise ConfigError(f"Correct these settings in {path}:\n{explain(error, Config)}") from error

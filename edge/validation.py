@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, get_args
 
@@ -32,9 +33,16 @@ def _explain_one(details: ErrorDetails, root: type[BaseModel]) -> str:
         return f"{key}: this key is required."
     if details["type"] == "model_type":
         return f"{key}: should be a section, written [{key}], with its keys below it."
+    if details["type"] == "string_pattern_mismatch" and (allowed := _allowed_characters(message)):
+        message = f"should hold only letters, digits and these: {' '.join(allowed)}"
     if not key or isinstance(details["input"], dict):
         return f"{key or 'file'}: {message}."
     return f"{key} = {details['input']!r}: {message}."
+
+
+def _allowed_characters(message: str) -> str | None:
+    found = re.search(r"\^\[A-Za-z0-9(.+)\]\+\$", message)
+    return found[1] if found else None
 
 
 def _nearest_key(key: str, root: type[BaseModel]) -> str:

@@ -12,6 +12,8 @@ from support.site import Installation, access, grants, reasons
 from edge.capture.photos import list_photos, read_photo
 from edge.errors import InputError
 from edge.operations.arming import arm_by_force
+from edge.operations.commission import plan
+from edge.operations.commission.folders import read_presentations
 from edge.operations.commission.run import commission_from_folders
 from edge.operations.people import remove_person
 from edge.pipeline import Pipeline
@@ -101,6 +103,15 @@ def test_many_frames_of_one_showing_count_once(site):
     assert armed(site) == {}
 
 
+def test_too_few_to_test_never_undo_a_passed_commissioning(commissioned, pipeline):
+    before, folder = samples(commissioned), commissioned.folder
+    live, attack = (save_showings(pipeline, folder / str(m), 6, m) for m in (None, "print"))
+    (live / "New folder").mkdir()
+    with pytest.raises(InputError, match="keeps its last commissioning"):
+        commission(commissioned, live, attack)
+    assert (armed(commissioned), samples(commissioned)) == ({"vis": "commissioned"}, before)
+
+
 def test_a_new_model_that_passes_on_the_stored_samples_takes_over(commissioned):
     with_thresholds(commissioned, attack_below=0.11)
     assert commissioned.play([]) == []
@@ -137,7 +148,8 @@ def test_samples_can_be_exported_and_forgotten(commissioned):
     commissioned.command("commission", "--export", out)
     assert len(list_photos(out / "live")) + len(list_photos(out / "attack")) >= 3 * 30
     assert "Name a new folder" in commissioned.refusal("commission", "--export", out)
-    commissioned.command("commission", "--forget")
+    assert reasons(commissioned.events(), "audit").count("samples_exported") == 1
+    assert "Disarmed: vis" in commissioned.command("commission", "--forget").stdout
     assert (armed(commissioned), samples(commissioned)) == ({}, 0)
     assert reasons(commissioned.events(), "audit")[-1] == "commissioning_forgotten"
 
@@ -153,3 +165,12 @@ def test_real_people_and_prints_pass_and_strangers_stay_live(site):
     assert commission(site, folder / "live", folder / "print").passed
     clip = [{"vis": read_photo(path)} for path in list_photos(DATA / "clips/webcam-b-live")]
     assert reasons(site.play(clip)) == ["unknown_person"]
+
+
+@needs_data
+def test_people_seen_once_each_count_as_newcomers(site):
+    live = read_presentations(site.pipeline, DATA / "nir-faces", "live", "nir")
+    uses = [each.use for each in plan.divide(live, [], site.pipeline)]
+    assert uses.count("newcomer") == 3
+    alone = read_presentations(site.pipeline, DATA / "liveness/webcam-c/live", "live", "vis")
+    assert "newcomer" not in [each.use for each in plan.divide(alone, [], site.pipeline)]

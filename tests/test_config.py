@@ -29,7 +29,7 @@ def load(folder, content):
         (DOOR + 'unlock_s = "3"', "door.unlock_s"),
         ('[door]\ndriver = "lcus"', "door.port: this key is required"),
         ("door = 1", r"should be a section, written \[door\]"),
-        ('[terminal]\nid = "a/#"', "terminal.id"),
+        ('[terminal]\nid = "a/#"', "terminal.id.*only letters, digits and these: _ -"),
         ("[access]\nfalse_accept_rate = 0.5", "at most 0.01.*smaller is stricter"),
         ("[access]\nframes = 1", "access.frames = 1: should be greater than or equal to 3"),
         ('[cameras.vis]\ndriver = "v4l2"', "needs the key `path`"),

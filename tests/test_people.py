@@ -23,6 +23,11 @@ def test_add_list_and_remove(site):
     assert "Nobody" in site.refusal("people", "remove", "Ada")
 
 
+def test_a_forgotten_or_unquoted_name_is_refused(site):
+    assert "name first, in quotes" in site.refusal("people", "add", COLLINS, COLLINS)
+    assert "name first, in quotes" in site.refusal("people", "add", "Ada", "Lovelace", COLLINS)
+
+
 def test_every_unusable_photo_is_named_and_nothing_is_enrolled(site):
     portrait = read_photo(COLLINS)
     pictures = {

@@ -15,7 +15,8 @@ from edge.errors import InputError
 from edge.values import Image
 
 SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".bmp", ".tif", ".tiff", ".pgm"}
+    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".heic", ".heif", ".avif"}
+    | {".bmp", ".gif", ".tif", ".tiff", ".pgm"}
 )
 MAX_PIXELS = 120_000_000
 # Larger pictures are shrunk on reading: a face needs 112 px.

@@ -70,9 +70,13 @@ def recordings_in(folder: Path) -> tuple[list[Path], list[Path]]:
     """A folder's subfolders and videos, then its loose pictures. It must hold one or the other."""
     try:
         entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+        parts = [
+            path
+            for path in entries
+            if (any(path.glob("[!.]*")) if path.is_dir() else path.suffix.lower() in VIDEO_SUFFIXES)
+        ]
     except OSError as error:
         raise InputError(f"Cannot read {folder}: {error.strerror}. Check the path.") from error
-    parts = [path for path in entries if path.is_dir() or path.suffix.lower() in VIDEO_SUFFIXES]
     has_loose = not parts or any(path.suffix.lower() in SUFFIXES for path in entries)
     return parts, list_photos(folder) if has_loose else []
 

@@ -46,8 +46,8 @@ def commission(
     if export:
         print(f"Wrote {run.export_samples(settings, export)} pictures of faces to {export}.")
     elif forget:
-        run.forget(settings)
-        print(f"Erased the commissioning of the terminal in {settings.terminal.state}.")
+        disarmed = ", ".join(run.forget(settings)) or "no mode"
+        print(f"No samples are left in {settings.terminal.state}. Disarmed: {disarmed}.")
     elif live and attack:
         result = run.commission_from_folders(settings, Pipeline(settings), live, attack, chosen)
         raise typer.Exit(not _show(result.report, result.path, result.passed))

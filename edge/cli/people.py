@@ -12,6 +12,7 @@ import typer
 from edge.cli.choices import BandChoice
 from edge.cli.shell import AsJson, ConfigFile, new_app
 from edge.config import load_config
+from edge.errors import InputError
 from edge.operations.people import clean_name, list_people, remove_person
 
 app = new_app("Enrol, list and erase people.")
@@ -31,9 +32,15 @@ def add(
     config: ConfigFile = None,
 ) -> None:
     """Enrol a person, or add photos to one who is enrolled."""
+    from edge.capture.photos import SUFFIXES
     from edge.operations.enrol import enrol_photos
     from edge.pipeline import Pipeline
 
+    if Path(name).suffix.lower() in SUFFIXES or not (photos[0].suffix or photos[0].exists()):
+        raise InputError(
+            f"{name!r} was taken as the name and {str(photos[0])!r} as a photo. Give the name "
+            'first, in quotes: nightgate people add "Ada Lovelace" ada.jpg'
+        )
     settings, name = load_config(config), clean_name(name)
     done = enrol_photos(settings, Pipeline(settings), name, photos, band.value if band else None)
     who, count = f"{done.person.name} ({done.person.id})", len(done.added)

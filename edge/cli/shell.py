@@ -30,6 +30,7 @@ def new_app(summary: str) -> typer.Typer:
     return typer.Typer(
         help=summary,
         no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"]},
         add_completion=False,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,

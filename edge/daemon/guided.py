@@ -86,14 +86,8 @@ def _modes(config: Config, band: Band | None) -> list[Mode]:
             f"No {band + ' ' if band else ''}camera is configured. Add it under [cameras], or "
             "commission from recordings with --live and --attack."
         )
-    if len(fitted) == 1:
-        return [*fitted]
-    by_band: dict[Band | None, list[Mode]] = {
-        "vis": ["both"],
-        "nir": ["nir"],
-        None: ["both", "nir"],
-    }
-    return by_band[band]
+    possible = config.cameras.modes
+    return [mode for mode in possible if band is None or (mode == "nir") == (band == "nir")]
 
 
 def _showing(

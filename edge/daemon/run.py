@@ -15,7 +15,7 @@ from edge.daemon.terminal import Terminal
 from edge.errors import ConfigError, InputError
 from edge.pipeline import Pipeline
 from edge.store.events import Event
-from edge.values import MODES, Band, Observation, Pair
+from edge.values import Band, Observation, Pair
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +35,11 @@ def run(config: Config, on_event: Callable[[Event], None]) -> None:
         Terminal(config, Pipeline(config), on_event, replayed=recorded).running() as terminal,
         closing(Cameras(fitted, terminal)) as cameras,
     ):
+        steps = watch(terminal, cameras)
+        # After the first frame, by when a changed camera has disarmed its modes.
+        next(steps, None)
         _announce(config, terminal)
-        for _ in watch(terminal, cameras):
+        for _ in steps:
             pass
         terminal.finish_pulse()
 
@@ -66,12 +69,10 @@ def replay(config: Config, sources: Mapping[Band, Path], on_event: Callable[[Eve
 
 
 def _announce(config: Config, terminal: Terminal) -> None:
-    armed = ", ".join(
-        f"{mode} ({terminal.armed[mode]})" for mode in MODES if mode in terminal.armed
+    states = (
+        f"Mode {mode} is armed ({terminal.armed[mode]})."
+        if mode in terminal.armed
+        else f"Mode {mode} is not armed, and never unlocks."
+        for mode in config.cameras.modes
     )
-    log.info(
-        "Terminal %s is watching with %s. Armed: %s.",
-        config.terminal.id,
-        " and ".join(config.cameras.fitted),
-        armed or "no mode, so the door stays locked",
-    )
+    log.info("Terminal %s is watching. %s", config.terminal.id, " ".join(states))

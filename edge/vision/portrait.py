@@ -24,7 +24,7 @@ _FIXES = {
     Reason.TOO_BRIGHT: "the face is overexposed. Take it again with less light",
     Reason.TURNED: "the face is turned or tilted. Use an upright photo, looking at the camera",
     Reason.BLURRED: "the face is blurred. Use a sharper photo",
-    Reason.COVERED: "the face is covered or unclear. Use a photo of the whole, bare face",
+    Reason.COVERED: "the face is covered, unclear or on its side. Use an upright, bare face",
 }
 
 

@@ -36,7 +36,7 @@ def plot_det(trials: Sequence[Trial], path: Path) -> None:
 
 def save_figure(figure: Figure, path: Path) -> None:
     try:
-        figure.savefig(path)
+        figure.savefig(path, format=path.suffix[1:] or "png")
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot write {path}: {error}. Name a .png or .svg file.") from error
 

@@ -1,4 +1,4 @@
-"""Heat maps of what the ViT looked at, by covering one part of its crop at a time."""
+"""Heat maps of what the ViT looked at, by blurring parts of its crop at random."""
 
 from __future__ import annotations
 
@@ -17,26 +17,25 @@ from edge.values import Floats, Image, Pair
 from edge.vision.sighting import sight
 from export.evaluate.det import save_figure
 
-CELLS = 14
-# In cells, each way. It must be wide enough to hide a bezel or a finger.
-COVER = 4
+CELLS = 7
+MASKS = 500
 MAX_PICTURES = 24
 COLUMNS = 4
 
 
 def heat(judge: Judge, wide: Image) -> Floats:
-    """How far each part raises the log odds of "live". Below zero, it speaks for an attack."""
-    whole, edges = judge.read(wide)[0], np.linspace(0, len(wide), CELLS + 1).astype(int)
-    smooth = cv2.GaussianBlur(wide, (0, 0), len(wide) / 8)
-    total, covered = np.zeros((2, *wide.shape[:2]))
-    for top in range(CELLS - COVER + 1):
-        for left in range(CELLS - COVER + 1):
-            part = np.s_[edges[top] : edges[top + COVER], edges[left] : edges[left + COVER]]
-            altered = wide.copy()
-            altered[part] = smooth[part]
-            total[part] += whole - judge.read(altered)[0]
-            covered[part] += 1
-    return np.asarray(total / covered)
+    """How far each part raises the log odds of "live". Below zero, it speaks for an attack.
+
+    Many parts are blurred at once. One at a time would show nothing where several, such as a
+    phone's four edges, each suffice.
+    """
+    size, smooth = wide.shape[1::-1], cv2.GaussianBlur(wide, (0, 0), len(wide) / 8)
+    masks = (np.random.default_rng(0).random((MASKS, CELLS, CELLS)) < 0.5).astype(np.float32)
+    kept = (cv2.resize(mask, size) for mask in masks)
+    odds = np.array([judge.read(cv2.blendLinear(wide, smooth, k, 1 - k))[0] for k in kept])
+    rows = masks.reshape(MASKS, -1)
+    effects = np.linalg.lstsq(rows - rows.mean(axis=0), odds - odds.mean(), rcond=None)[0]
+    return cv2.resize(effects.reshape(CELLS, CELLS), size)
 
 
 def draw_heat_maps(pipeline: Pipeline, pictures: Sequence[Path], path: Path) -> None:
@@ -53,7 +52,9 @@ def draw_heat_maps(pipeline: Pipeline, pictures: Sequence[Path], path: Path) -> 
         axes.imshow(crop[..., ::-1])
         axes.imshow(effect, "RdBu", alpha=0.7 * np.abs(effect) / most, vmin=-most, vmax=most)
         score = pipeline.judge.vit(crop, "vis").score
-        axes.set_title(f"{picture.name}: {score:.2f}", parse_math=False)
+        axes.set_title(
+            f"{picture.parent.name}/{picture.name}: {score:.2f}", size=9, parse_math=False
+        )
         axes.set_axis_off()
     save_figure(figure, path)
 

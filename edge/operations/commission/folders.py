@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+import logging
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from edge.capture.photos import SUFFIXES, read_photo
 from edge.capture.recording import recorded_pairs, recordings_in
 from edge.errors import InputError
 from edge.operations.commission.presentations import Presentation, Shot, present, take_shot
 from edge.pipeline import Pipeline
-from edge.values import BANDS, Band, Floats, Mode, Pair
+from edge.values import BANDS, Band, Floats, Mode, Pair, Reason
 from edge.vision.light import has_colour
+
+log = logging.getLogger(__name__)
 
 MAX_FRAMES = 3000
 # Correlation of two wide crops. Frames of one showing pass it; a new pose or place does not.
@@ -29,10 +32,9 @@ def mode_of_folder(folder: Path, band: Band | None) -> Mode:
         return band
     if all((folder / name).is_dir() for name in BANDS):
         return "both"
-    for path in sorted(folder.rglob("*")):
-        if path.suffix.lower() in SUFFIXES and not path.name.startswith("."):
-            return "vis" if has_colour(read_photo(path)) else "nir"
-    raise InputError(f"{folder} holds no pictures. For videos, give --band vis or --band nir.")
+    parts, loose = recordings_in(folder)
+    first = next(recorded_pairs({"vis": [*loose, *parts][0]})).images["vis"]
+    return "vis" if has_colour(first) else "nir"
 
 
 def read_presentations(
@@ -44,11 +46,23 @@ def read_presentations(
         for band in BANDS
         if mode in (band, "both")
     }
-    showings, budget = [], iter(range(MAX_FRAMES))
+    showings, refusals, budget = [], Counter[str](), iter(range(MAX_FRAMES))
     for sources, loose in _recordings(roots):
-        shots = list(_usable(pipeline, recorded_pairs(sources), mode, budget, folder))
+        taken = [take_shot(pipeline, pair, mode) for pair in _within(budget, sources, folder)]
+        shots = [each for each in taken if isinstance(each, Shot)]
+        refusals.update(each.value for each in taken if isinstance(each, Reason))
         showings += [[shot] for shot in shots] if loose else [shots] * bool(shots)
-    return [present(pipeline, kind, shots) for shots in _merged(showings)]
+        if not shots:
+            log.warning("No frame can be judged in %s.", next(iter(sources.values())))
+    groups = _merged(showings)
+    log.info(
+        "%s: %d presentations, after joining %d that all but repeat another. Frames left out: %s.",
+        folder,
+        len(groups),
+        len(showings) - len(groups),
+        ", ".join(f"{count} {reason}" for reason, count in refusals.most_common()) or "none",
+    )
+    return [present(pipeline, kind, shots) for shots in groups]
 
 
 def _recordings(roots: Mapping[Band, Path]) -> Iterator[tuple[dict[Band, Path], bool]]:
@@ -59,16 +73,13 @@ def _recordings(roots: Mapping[Band, Path]) -> Iterator[tuple[dict[Band, Path], 
         yield dict(roots), True
 
 
-def _usable(
-    pipeline: Pipeline, pairs: Iterable[Pair], mode: Mode, budget: Iterator[int], folder: Path
-) -> Iterator[Shot]:
-    for pair in pairs:
+def _within(budget: Iterator[int], sources: Mapping[Band, Path], folder: Path) -> Iterator[Pair]:
+    for pair in recorded_pairs(sources):
         if next(budget, None) is None:
             raise InputError(
                 f"{folder} holds over {MAX_FRAMES:,} frames. A second of each showing is enough."
             )
-        if isinstance(shot := take_shot(pipeline, pair, mode), Shot):
-            yield shot
+        yield pair
 
 
 def _merged(showings: list[list[Shot]]) -> list[list[Shot]]:

@@ -18,6 +18,7 @@ MIN_SHOTS = 5
 MAX_ADAPTED_ON = 30
 # Strict about who is one person: people at one camera look more alike than strangers at large.
 ONE_PERSON_RATE = 1e-5
+UNLIKE_RATE = 1e-2
 # The unadapted model is never this wrong on a camera. If it seems so, the labels are wrong.
 MIN_AUC = 0.6
 MAX_MISTAKEN = 0.85
@@ -50,15 +51,31 @@ def check(live: list[Presentation], attacks: list[Presentation], judge: Judge) -
 def divide(
     live: list[Presentation], attacks: list[Presentation], pipeline: Pipeline
 ) -> list[Presentation]:
-    people = sorted(_by_person(live, pipeline), key=len)
-    # The person with the fewest presentations that still make a test, and never the only one.
-    newcomer = next((group for group in people[:-1] if len(group) >= MIN_NEWCOMER), [])
-    others = [each for group in people if group is not newcomer for each in group]
+    newcomer = _newcomers(sorted(_by_person(live, pipeline), key=len), pipeline)
+    others = [each for each in live if not any(each is new for new in newcomer)]
     return [
         *(replace(each, use="newcomer") for each in newcomer),
         *_set_aside(others, len(newcomer)),
         *_set_aside(attacks, 0),
     ]
+
+
+def _newcomers(people: list[list[Presentation]], pipeline: Pipeline) -> list[Presentation]:
+    """The person with the fewest presentations that still make a test, and never the only one.
+
+    Failing that, people who were seen once or twice. An odd view of someone else also falls in a
+    small group, so these must be clearly unlike everyone.
+    """
+    if group := next((group for group in people[:-1] if len(group) >= MIN_NEWCOMER), None):
+        return group
+    strangers: list[Presentation] = []
+    for group in people[:-1]:
+        rest = [each for other in people if other is not group for each in other]
+        if not any(pipeline.resembles(a.probe, b.probe, UNLIKE_RATE) for a in group for b in rest):
+            strangers += group
+        if len(strangers) >= MIN_NEWCOMER:
+            return strangers
+    return []
 
 
 def _set_aside(group: list[Presentation], already_tested: int) -> list[Presentation]:

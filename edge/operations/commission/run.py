@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +53,10 @@ def commission(config: Config, pipeline: Pipeline, mode: Mode, shown: list[Prese
     with open_database(state) as database:
         enrolled, vault = load_enrolled(database, config, pipeline), Vault(state, database)
         with transaction(database):
+            if any(trial.shortages()) and modes.armed(database).get(mode) == "commissioned":
+                raise InputError(
+                    f"{' '.join(trial.shortages())} Mode {mode} keeps its last commissioning."
+                )
             keep_models(database, pipeline.bundle, state)
             commissions.remove(database, mode)
             commissions.save(
@@ -92,25 +95,30 @@ def export_samples(config: Config, folder: Path) -> int:
         }
         if not pictures:
             raise InputError("No samples are stored. Run `nightgate commission` first.")
-        with transaction(database):
-            audit(database, config, "samples_exported")
-    try:
-        folder.mkdir(mode=0o700, parents=True)
-        for path, image in pictures.items():
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(cv2.imencode(".png", image)[1].tobytes())
-    except OSError as error:
-        raise InputError(f"Cannot write {folder}: {error.strerror}. Name a new folder.") from error
+        try:
+            folder.mkdir(mode=0o700, parents=True)
+            # Logged first, so that no face leaves unlogged.
+            with transaction(database):
+                audit(database, config, "samples_exported")
+            for path, image in pictures.items():
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(cv2.imencode(".png", image)[1].tobytes())
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {folder}: {error.strerror}. Name a new folder."
+            ) from error
     return len(pictures)
 
 
-def forget(config: Config, chosen: Sequence[Mode] = MODES) -> None:
-    """Erases the samples and the adaptation, and disarms what they armed."""
+def forget(config: Config) -> list[Mode]:
+    """Erases the samples and the adaptation, and disarms what they armed. Returns those modes."""
     with open_database(config.terminal.state) as database:
         with transaction(database):
-            for mode in chosen:
+            armed = [mode for mode, how in modes.armed(database).items() if how == "commissioned"]
+            for mode in MODES:
                 commissions.remove(database, mode)
-                if modes.armed(database).get(mode) == "commissioned":
-                    modes.disarm(database, mode)
-            audit(database, config, "commissioning_forgotten", modes=list(chosen))
+            for mode in armed:
+                modes.disarm(database, mode)
+            audit(database, config, "commissioning_forgotten", modes=armed)
         wipe_deleted(database)
+    return armed

@@ -42,7 +42,12 @@ class Trial:
             yield f"Too many live presentations were refused: {live}. Improve the light and repeat."
         elif 2 * self.newcomer_refused.errors > self.newcomer_refused.trials:
             yield "The person it did not adapt on was mostly refused. Repeat with more people."
-        for name, count in (("attack", sum(r.trials for r in attacks)), ("live", live.trials)):
+        yield from self.shortages()
+
+    def shortages(self) -> Iterator[str]:
+        """What keeps this from being a test at all."""
+        attacks = sum(rate.trials for rate in self.attacks_accepted.values())
+        for name, count in (("attack", attacks), ("live", self.live_refused.trials)):
             if count < MIN_TESTS:
                 yield (
                     f"Only {count} {name} presentations were left to test on; {MIN_TESTS} are "
