@@ -30,7 +30,7 @@ from edge.matching.gallery import Gallery
 from edge.pipeline import Pipeline, Site
 from edge.values import Band, Enrolled, Image, Pair, Person, Reason
 from edge.vision import quality
-from edge.vision.align import tight_crop, wide_crop
+from edge.vision.align import far_crop, tight_crop, wide_crop
 
 ROUNDS = 100
 BASELINE = "OpenCV YuNet + SFace, one visible frame"
@@ -74,13 +74,13 @@ def stages(pipeline: Pipeline, images: dict[Band, Image], gallery: Gallery) -> C
     probes = {band: embed(tight, band) for band in images}
     return {
         "Stage: detect, one band": lambda: pipeline.detector.find(frame),
-        "Stage: align, both crops": lambda: [
-            f(frame, face.landmarks) for f in (tight_crop, wide_crop)
+        "Stage: align, three crops": lambda: [
+            f(frame, face.landmarks) for f in (tight_crop, wide_crop, far_crop)
         ],
         "Stage: quality": lambda: quality.flaw(face, frame, tight),
         "Stage: gate, colour": lambda: pipeline.judge.gate(tight, colour=True),
         "Stage: gate, NIR": lambda: pipeline.judge.gate(tight, colour=False),
-        "Stage: ViT": lambda: pipeline.judge.vit(wide, "vis"),
+        "Stage: ViT, one crop": lambda: pipeline.judge.vit(wide, "vis"),
         "Stage: embed, visible": lambda: embed(tight, "vis"),
         "Stage: hallucinate and embed, NIR": lambda: embed(tight, "nir"),
         "Stage: low-rank and search, both bands": lambda: gallery.search(probes),

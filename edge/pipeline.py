@@ -20,7 +20,7 @@ from edge.matching.gallery import Gallery
 from edge.matching.thresholds import band_pair, similarity_at
 from edge.values import Band, Enrolled, Image, Mode, Observation, Pair, Reason, Template
 from edge.vision.detect import Detector
-from edge.vision.light import as_grey, has_colour, is_illuminated
+from edge.vision.light import as_grey, exposure_flaw, has_colour
 from edge.vision.portrait import portrait_crop
 from edge.vision.sighting import Sighting, View, sight
 
@@ -44,7 +44,10 @@ class Pipeline:
         )
         self.judge = Judge(bundle)
         self._tails = bundle.manifest.thresholds.tails
-        self.same_face = bundle.manifest.thresholds.same_face
+        self._same_across_bands = bundle.manifest.thresholds.same_face
+        by_day, by_night = (self._tails[pair].base for pair in ("vis-vis", "nir-nir"))
+        self.same_face: dict[Mode, float] = {"both": by_day, "vis": by_day, "nir": by_night}
+        """The least similarity between the embeddings of two observations of one face."""
         self._false_accept_rate = config.access.false_accept_rate
 
     def gallery(self, enrolled: Sequence[Enrolled]) -> Gallery:
@@ -74,7 +77,8 @@ class Pipeline:
         match = site.gallery.search(dict(probes()))
         person = match.best if match.reason is Reason.MATCH else None
         reason = match.reason if seen.live else seen.reason
-        seen = replace(seen, embedding=probes()[0][1] if seen.live else None)
+        if seen.live:
+            seen = replace(seen, embedding=self.embedder.within_band(probes()[0]))
         return replace(seen, reason=reason, person=person, similarity=match.similarity)
 
     def probe(self, view: View) -> Probe:
@@ -82,7 +86,7 @@ class Pipeline:
 
     def identity_cues(self, sighting: Sighting, probes: Callable[[], list[Probe]]) -> Iterator[Cue]:
         if len(sighting.views) == 2:
-            yield bands.same_face(self.embedder.similarity(*probes()), self.same_face)
+            yield bands.same_face(self.embedder.similarity(*probes()), self._same_across_bands)
 
     def template(self, photo: Image, label: str, band: Band | None = None) -> Template:
         """A photo with no colour is taken as NIR, which has the stricter threshold at night."""
@@ -105,7 +109,7 @@ def light_cues(pair: Pair, sighting: Sighting) -> Iterator[Cue]:
     """The checks that need no model."""
     views = {view.band: view for view in sighting.views}
     if sighting.mode == "both":
-        yield bands.face_in_both("vis" in views, "nir" in views, is_illuminated(pair.images["nir"]))
+        yield bands.face_in_both("vis" in views, "nir" in views, exposure_flaw(pair.images["nir"]))
     if "nir" in views and pair.unlit is not None:
         unlit = replace(views["nir"], image=as_grey(pair.unlit))
         yield bands.flash(views["nir"].wide(bands.FLASH_CROP), unlit.wide(bands.FLASH_CROP))
@@ -114,8 +118,14 @@ def light_cues(pair: Pair, sighting: Sighting) -> Iterator[Cue]:
 def learned_cues(views: Sequence[View], judge: Judge) -> Iterator[Cue]:
     for view in views:
         yield judge.gate(view.tight, has_colour(view.tight))
+    yield from vit_cues(views, judge)
+
+
+def vit_cues(views: Sequence[View], judge: Judge) -> Iterator[Cue]:
     for view in views:
         yield judge.vit(view.wide(judge.crop_size), view.band)
+    for view in views:
+        yield judge.vit(view.far(judge.crop_size), view.band, far=True)
 
 
 def _lens_fault(pair: Pair, sighting: Sighting) -> Reason | None:

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support.acting import filmed
+from support.acting import filmed, save
 from support.bundles import copy_bundle
 from support.paths import DATA, needs_data
 from support.showings import save_showings, showing
@@ -12,14 +12,16 @@ from support.site import Installation, access, grants, reasons
 from edge.capture.photos import list_photos, read_photo
 from edge.errors import InputError
 from edge.operations.arming import arm_by_force
-from edge.operations.commission import plan
+from edge.operations.commission import adaptation, plan
 from edge.operations.commission.folders import read_presentations
 from edge.operations.commission.run import commission_from_folders
 from edge.operations.people import remove_person
 from edge.pipeline import Pipeline
-from edge.simulate.people import COLLINS
+from edge.simulate.people import COLLINS, HOPPER
 from edge.store import modes
 from edge.store.database import open_database
+from edge.values import Pair
+from edge.vision.sighting import sight
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +71,6 @@ def test_a_pass_arms_that_mode_alone_and_writes_a_report(first_run):
     assert report.read_text().strip() == done.stdout.strip()
     assert "PASSED" in done.stdout
     assert "| Accepted: attack | 0/10 (0.0%) | 26% |" in done.stdout
-    assert "held-out portraits" in done.stdout
     assert b"JFIF" not in (site.state / "nightgate.db").read_bytes()
 
 
@@ -90,6 +91,32 @@ def test_an_accepted_attack_fails_and_disarms(site, shown):
     done = site.command("commission", "--live", shown[0], "--attack", attack, status=1)
     assert "Attacks were accepted" in done.stdout
     assert "vis" not in armed(site)
+
+
+def test_one_caught_frame_does_not_hide_an_attack_that_gets_in(site, shown):
+    attack = shutil.copytree(shown[1], site.folder / "attack")
+    for number in range(20, 24):
+        caught, flawless = (showing(site.pipeline, number, medium) for medium in ("print", None))
+        save([caught, *filmed(flawless, 14)], site.folder / "frames")
+        shutil.move(site.folder / "frames/vis", attack / f"z{number}")
+    assert "Attacks were accepted" in commission(site, shown[0], attack).report
+
+
+def test_a_correction_that_harms_the_held_out_portraits_is_dropped(pipeline, monkeypatch):
+    """Taught the wrong way round, and with nothing to hold it back."""
+    pairs = ([Pair(showing(pipeline, n, m), 0) for n in range(5)] for m in ("print", None))
+    prints, people = ([sight(p, pipeline.detector).views[0].cut_out(30) for p in x] for x in pairs)
+    monkeypatch.setattr(adaptation, "STIFFNESSES", [1e-3])
+    monkeypatch.setattr(adaptation, "VARIANTS", 60)
+    assert adaptation.adapt(pipeline.judge, pipeline.detector, prints, people).judge.heads == {}
+
+
+def test_folders_must_suit_the_mode_and_the_cameras(site, shown):
+    with pytest.raises(InputError, match="proves nothing for the night"):
+        commission_from_folders(site.config, site.pipeline, *shown, "nir")
+    site.configure('[cameras.nir]\ndriver = "v4l2"\npath = "video0"')
+    with pytest.raises(InputError, match="configured cameras run in nir"):
+        commission(site, *shown)
 
 
 def test_many_frames_of_one_showing_count_once(site):
@@ -131,6 +158,9 @@ def test_the_old_model_runs_while_the_new_one_fails(commissioned, pipeline):
 
 
 def test_erasing_a_person_erases_their_samples_and_a_new_model_copes(commissioned, pipeline):
+    ben = commissioned.enrol("Ben", HOPPER)
+    with open_database(commissioned.state) as database:
+        database.execute("INSERT OR IGNORE INTO likenesses SELECT ?, id FROM samples", [ben.id])
     commissioned.enrol("Ada", COLLINS)
     before = samples(commissioned)
     remove_person(commissioned.config, "Ada")
@@ -172,5 +202,10 @@ def test_people_seen_once_each_count_as_newcomers(site):
     live = read_presentations(site.pipeline, DATA / "nir-faces", "live", "nir")
     uses = [each.use for each in plan.divide(live, [], site.pipeline)]
     assert uses.count("newcomer") == 3
-    alone = read_presentations(site.pipeline, DATA / "liveness/webcam-c/live", "live", "vis")
-    assert "newcomer" not in [each.use for each in plan.divide(alone, [], site.pipeline)]
+
+
+@needs_data
+@pytest.mark.parametrize("camera", "abcdef")
+def test_one_persons_odd_poses_are_no_second_person(pipeline, camera):
+    alone = read_presentations(pipeline, DATA / f"liveness/webcam-{camera}/live", "live", "vis")
+    assert "newcomer" not in [each.use for each in plan.divide(alone, [], pipeline)]

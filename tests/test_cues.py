@@ -22,16 +22,16 @@ def test_live_needs_the_vit_and_no_doubt_and_any_attack_wins(cues):
 
 
 @pytest.mark.parametrize(
-    ("visible", "nir", "lit", "expected"),
+    ("visible", "nir", "flaw", "expected"),
     [
-        (True, True, True, LIVE),
-        (True, False, True, Cue(False, Reason.SCREEN)),
-        (True, False, False, Cue(None, Reason.NIR_DARK)),
-        (False, True, True, Cue(None, Reason.ONE_BAND_ONLY)),
+        (True, True, None, LIVE),
+        (True, False, None, Cue(False, Reason.SCREEN)),
+        (True, False, Reason.NIR_DARK, Cue(None, Reason.NIR_DARK)),
+        (False, True, None, Cue(None, Reason.ONE_BAND_ONLY)),
     ],
 )
-def test_a_face_in_one_band_only(visible, nir, lit, expected):
-    assert bands.face_in_both(visible, nir, lit) == expected
+def test_a_face_in_one_band_only(visible, nir, flaw, expected):
+    assert bands.face_in_both(visible, nir, flaw) == expected
 
 
 def flash(on_face, beside, ambient=60):

@@ -42,14 +42,16 @@ def test_people_added_and_removed_count_within_a_second(site, ada, board):
     assert board.commands.count(ON) == pulses > 0
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
-def test_stopping_in_mid_pulse_locks_the_door(site, ada, board, number):
+@pytest.mark.parametrize("names", ["TERM", "HUP", "QUIT", "TSTP TERM", "TERM TERM HUP TERM"])
+def test_stopping_in_mid_pulse_locks_the_door(site, ada, board, names):
     site.file.write_text(site.file.read_text().replace("unlock_s = 0.3", "unlock_s = 30"))
     site.enrol("Ada", COLLINS)
     fit_cameras(site, filmed(ada))
     with site.process("run") as daemon:
         wait_until(lambda: ON in board.commands)
-        daemon.send_signal(number)
+        for name in names.split():
+            daemon.send_signal(signal.Signals[f"SIG{name}"])
+            time.sleep(0.01)
         assert daemon.wait(10) == 0
     assert board.commands == [OFF, ON, OFF]
 

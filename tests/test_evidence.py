@@ -26,7 +26,7 @@ FRAMES = {
 
 def verdicts(script, digests=None):
     """A letter is a frame, at 15 a second. A space ends the track. Yields each frame's number."""
-    keeper, track = Doorkeeper(3, same_face=0.5), 0
+    keeper, track = Doorkeeper(3, {"both": 0.5}), 0
     for (number, letter), digest in zip(enumerate(script + " "), digests or itertools.count()):  # noqa: B905
         if letter == " ":
             track += 1
@@ -91,6 +91,7 @@ def test_a_person_right_behind_a_picture_gets_in_after_three_unbroken_seconds():
 
 def test_waiting_buys_no_luck():
     assert told("a" * 40 + "AAAAAA") == ["unknown_person"]
+    assert told("?" * 9000 + "A" * 20) == ["liveness_unsure", "alert"]
 
 
 def test_repeated_attempts_ask_for_more_evidence_for_thirty_seconds():

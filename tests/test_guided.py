@@ -42,7 +42,7 @@ def test_night_is_commissioned_prompt_by_prompt(site, monkeypatch):
     fit_nir_camera(site, monkeypatch, installer)
     (result,) = guided.commission_on_cameras(site.config, None, installer.ask)
     assert installer.prompts[0] == "[nir 1/32] First person: stand, straight on."
-    assert "[nir 32/32] Hold a black-and-white laser print" in installer.prompts[-1]
+    assert "[nir 17/32] Hold a black-and-white laser print" in installer.prompts[16]
     assert "mode nir\n\nPASSED" in result.report
 
 

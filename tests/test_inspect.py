@@ -37,3 +37,4 @@ def test_one_bad_file_does_not_stop_the_rest(site):
 def test_nothing_to_inspect(site):
     assert "Give --vis, --nir or both" in site.refusal("inspect")
     assert "No such file" in site.refusal("inspect", "--vis", site.folder / "absent")
+    assert "name too long" in site.refusal("inspect", "--vis", "x" * 300)

@@ -53,6 +53,17 @@ def test_a_video_gives_every_frame_at_fifteen_a_second(tmp_path):
     assert [pair.images["vis"].mean() for pair in pairs] == pytest.approx([40, 80, 120], abs=3)
 
 
+def test_a_truncated_video_is_reported(tmp_path):
+    path, rng = tmp_path / "a.avi", np.random.default_rng(0)
+    video = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 30, (64, 48))
+    for _ in range(30):
+        video.write(rng.integers(0, 255, (48, 64, 3), np.uint8))
+    video.release()
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match=r"truncated after \d+ of 30 frames"):
+        list(recorded_pairs({"vis": path}))
+
+
 def test_unusable_recordings_are_refused_before_any_frame(tmp_path):
     for name in ("vis/1.png", "vis/2.png", "nir/1.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)

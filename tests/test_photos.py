@@ -47,6 +47,13 @@ def test_a_ten_bit_frame_is_not_clipped_to_white(tmp_path):
     assert read_photo(tmp_path / "a.png")[0, :, 0].tolist() == [0, 128, 255]
 
 
+@pytest.mark.parametrize("size", [(3000, 1), (1, 3000)])
+def test_a_sliver_is_refused(tmp_path, size):
+    PIL.Image.new("RGB", size).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="thin strip"):
+        read_photo(tmp_path / "a.png")
+
+
 def test_too_many_pixels_are_refused_before_decoding(tmp_path):
     (tmp_path / "a.pgm").write_bytes(b"P5 20000 20000 255 ")
     with pytest.raises(InputError, match="over 120 megapixels"):

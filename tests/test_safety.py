@@ -5,12 +5,13 @@ import time
 
 import numpy as np
 import pytest
-from support.acting import filmed, moved, nobody, only, scene
+from support.acting import WALL, filmed, moved, nobody, only, scene
 from support.peers import OFF, ON
 from support.site import access, grants, reasons
 
 from edge.daemon import terminal
 from edge.operations.arming import arm_by_force, disarm
+from edge.simulate.attack import Outline, hold_up
 from edge.simulate.people import COLLINS, HOPPER
 from edge.vision.light import as_grey
 
@@ -107,7 +108,13 @@ def test_a_covered_lens_in_daylight_is_a_fault(site, denied, ada):
 
 
 def test_a_dead_illuminator_never_steps_down_to_colour_alone(denied, ada):
-    assert denied(filmed(ada | {"nir": ada["nir"] // 100})) == ["nir_dark"]
+    unlit = ada["nir"] // 100
+    unlit[:150, :150] = 220  # A window.
+    assert denied(filmed(ada | {"nir": unlit})) == ["nir_dark"]
+
+
+def test_a_burnt_out_nir_frame_is_a_hint_and_no_attack(denied, ada):
+    assert denied(filmed(ada | {"nir": np.full_like(ada["nir"], 255)})) == ["too_bright"]
 
 
 def test_a_pulsed_illuminator_still_admits_her(site, ada):
@@ -131,6 +138,19 @@ def test_a_monochrome_print_shows_in_nir_and_is_still_refused(denied, pipeline, 
     assert pipeline.detector.find(shown["nir"])
     (reason,) = denied(filmed({band: as_grey(image) for band, image in shown.items()}))
     assert reason in ("liveness_gate", "liveness_spoof")
+
+
+@pytest.mark.parametrize("bands", [("vis", "nir"), ("vis",)])
+def test_a_print_whose_edges_lie_beyond_the_wide_crop(denied, pipeline, ada, bands):
+    outline = Outline(3.5, 3.5, 3.5, 4.5)
+    small = {band: moved(ada[band], zoom=0.7) for band in bands}
+    eyes = pipeline.detector.find(small["vis"])[0].landmarks[:2]
+    for seed in range(5):
+        shown = {
+            band: hold_up(image, eyes, WALL, "print", outline, np.random.default_rng(seed))
+            for band, image in small.items()
+        }
+        assert denied(filmed(shown, 6))
 
 
 def test_a_failed_nir_check_denies_though_the_colour_check_passes(denied, ada, photo):
@@ -178,8 +198,8 @@ def test_a_model_that_fails_denies(site, board, ada, monkeypatch, model, fault):
 def test_ten_minutes_of_a_waved_photo_and_then_she_is_in_within_five_seconds(
     site, board, ada, photo, gap
 ):
-    """At once, she takes over the photo's track. That case is shortened, to save time."""
-    frames = 10 * 60 * 15 if gap else 300
+    """At once, she takes over the photo's track. The easier case is shortened, to save time."""
+    frames = 300 if gap else 10 * 60 * 15
     swing = [moved(photo["vis"], 130 * np.sin(n / 4), 30 * np.cos(n / 7)) for n in range(88)]
 
     def waved():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from edge.access.evidence import ATTACK_FRAMES, Outcome, Visit, leave, next_in_line, weigh
@@ -11,7 +12,7 @@ from edge.values import Floats, Mode, Observation, Reason
 
 ATTEMPTS = 3
 ATTEMPTS_WITHIN_S = 60.0
-# A picture that stays in view counts as a new attempt after each so many frames.
+# A picture, or a face in doubt, that stays in view is a new attempt after each so many frames.
 FRAMES_PER_ATTEMPT = 75
 WARY_S = 30.0
 WARY_FACTOR = 3
@@ -27,7 +28,7 @@ Verdict = Outcome | RepeatedAttempts
 
 
 class Doorkeeper:
-    def __init__(self, frames: int, same_face: float) -> None:
+    def __init__(self, frames: int, same_face: Mapping[Mode, float]) -> None:
         self._frames, self._same_face = frames, same_face
         self._visit: Visit | None = None
         self._last_face: dict[Mode, Floats] = {}
@@ -46,11 +47,11 @@ class Doorkeeper:
             verdicts += filter(None, [leave(self._visit)])
             self._visit = next_in_line(self._visit)
         frames = self._frames * (WARY_FACTOR if now_s < self._wary_until_s else 1)
-        before = self._visit.attacks
+        before = self._visit
         self._visit, outcome = weigh(self._visit, seen, now_s, frames)
         if outcome:
             verdicts.append(outcome)
-        if self._visit.attacks > before and (before + 1) % FRAMES_PER_ATTEMPT == ATTACK_FRAMES:
+        if _attempts(self._visit) > _attempts(before):
             verdicts += self._attempt(now_s)
         return verdicts
 
@@ -73,7 +74,7 @@ class Doorkeeper:
         if seen.embedding is None:
             return False
         last, self._last_face = self._last_face.get(seen.mode), {seen.mode: seen.embedding}
-        return last is not None and float(seen.embedding @ last) < self._same_face
+        return last is not None and float(seen.embedding @ last) < self._same_face[seen.mode]
 
     def _attempt(self, now_s: float) -> list[Verdict]:
         self._attempts_s.append(now_s)
@@ -82,3 +83,9 @@ class Doorkeeper:
         was_wary = now_s < self._wary_until_s
         self._wary_until_s = now_s + WARY_S
         return [] if was_wary else [RepeatedAttempts()]
+
+
+def _attempts(visit: Visit) -> int:
+    """How many a visit has come to, from its denial on."""
+    in_doubt = 0 if visit.granted else visit.unsure // FRAMES_PER_ATTEMPT
+    return in_doubt + (visit.attacks + FRAMES_PER_ATTEMPT - ATTACK_FRAMES) // FRAMES_PER_ATTEMPT

@@ -14,9 +14,10 @@ EXTRA_PER_ATTACK_FRAME = 3
 REDEEMING_EXTRA_FRAMES, REDEEMING_S = 15, 3.0
 # Someone walking up often matches only once they stop, so "unknown" is not said at once.
 UNMATCHED_FRAMES = 8
-# The longer a face has gone unmatched, the more frames it needs: waiting must not buy luck.
-UNMATCHED_PER_EXTRA_FRAME = 4
-MAX_EXTRA_FOR_UNMATCHED = 12
+UNSURE_FRAMES = 30
+# The longer a face has gone unmatched or in doubt, the more frames it needs: waiting buys no luck.
+DOUBTS_PER_EXTRA_FRAME = 4
+MAX_EXTRA_FOR_DOUBTS = 12
 MAX_GAP_S = 1.5
 REMEMBERED_DIGESTS = 256
 
@@ -53,6 +54,7 @@ class Visit:
     track: int
     run: Run | None = None
     attacks: int = 0
+    unsure: int = 0
     unmatched: int = 0
     unmatched_in_a_row: int = 0
     noted: int = 0
@@ -91,11 +93,12 @@ def leave(visit: Visit) -> Outcome | None:
 
 
 def next_in_line(visit: Visit) -> Visit:
-    """For another face on the same track. Attack evidence stays, unless a grant has answered it."""
-    if visit.granted or not visit.attacks:
-        return Visit(visit.track, digests=visit.digests)
+    """For another face on the same track. Doubts of liveness stay, unless a grant answered them."""
+    fresh = Visit(visit.track, digests=visit.digests)
+    if visit.granted:
+        return fresh
     told = tuple(outcome for outcome in visit.reported if outcome.reason in ATTACKS)
-    return Visit(visit.track, attacks=visit.attacks, digests=visit.digests, reported=told)
+    return replace(fresh, attacks=visit.attacks, unsure=visit.unsure, reported=told)
 
 
 def _breaks_run(run: Run | None, seen: Observation, now_s: float) -> bool:
@@ -121,6 +124,8 @@ def _count(visit: Visit, seen: Observation, now_s: float) -> Visit:
     if seen.reason in _UNMATCHED:
         in_a_row = visit.unmatched_in_a_row + 1
         return replace(visit, unmatched=visit.unmatched + 1, unmatched_in_a_row=in_a_row)
+    if seen.reason is Reason.UNSURE:
+        return replace(visit, unsure=visit.unsure + 1)
     return replace(visit, attacks=visit.attacks + (seen.reason in ATTACKS))
 
 
@@ -129,13 +134,16 @@ def _earned(visit: Visit, seen: Observation, frames: int) -> Outcome | None:
         return Outcome(seen.reason, seen.mode)
     if seen.reason in _UNMATCHED and visit.unmatched_in_a_row >= UNMATCHED_FRAMES:
         return Outcome(seen.reason, seen.mode)
+    if seen.reason is Reason.UNSURE and visit.unsure >= UNSURE_FRAMES and not visit.reported:
+        return Outcome(seen.reason, seen.mode)
     if seen.reason is Reason.MATCH and visit.run and _is_enough(visit.run, visit, frames):
         return Outcome(Reason.MATCH, seen.mode, seen.person)
     return None
 
 
 def _is_enough(run: Run, visit: Visit, frames: int) -> bool:
-    needed = frames + min(visit.unmatched // UNMATCHED_PER_EXTRA_FRAME, MAX_EXTRA_FOR_UNMATCHED)
+    doubts = visit.unmatched + visit.unsure
+    needed = frames + min(doubts // DOUBTS_PER_EXTRA_FRAME, MAX_EXTRA_FOR_DOUBTS)
     if visit.attacks < ATTACK_FRAMES:
         return run.length >= needed + EXTRA_PER_ATTACK_FRAME * visit.attacks
     lasted_s = run.last_s - run.first_s

@@ -67,7 +67,8 @@ class Bundle:
     def liveness_version(self) -> str:
         """Names all that shapes a liveness verdict, so that a change is tested before it runs."""
         limits = self.manifest.thresholds
-        return self._version((*GATE_ROLES, "vit"), limits.attack_below, limits.live_from)
+        settings = (limits.attack_below, limits.live_from, limits.far_allowance)
+        return self._version((*GATE_ROLES, "vit"), *settings)
 
     def _version(self, roles: tuple[Role, ...], *settings: float) -> str:
         entries = [entry for role in roles if (entry := self.manifest.models.get(role))]

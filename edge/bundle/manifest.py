@@ -66,6 +66,8 @@ class Thresholds(Strict):
     attack_below: float = Field(gt=0, lt=1)
     live_from: float = Field(ge=0.5, lt=1)
     """Between these two the ViT cannot tell."""
+    far_allowance: float = Field(ge=0, le=10)
+    """Added to the log odds of the far crop, in which a room's furniture can look like a frame."""
     same_face: float = Field(gt=0, lt=1)
     """The least similarity between the two bands' views of one face."""
     tails: dict[BandPair, Tail] = Field(min_length=3)

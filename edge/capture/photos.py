@@ -19,6 +19,7 @@ SUFFIXES = frozenset(
     | {".bmp", ".gif", ".tif", ".tiff", ".pgm"}
 )
 MAX_PIXELS = 120_000_000
+MAX_ASPECT = 50
 # Larger pictures are shrunk on reading: a face needs 112 px.
 MAX_SIDE = 2048
 
@@ -35,6 +36,8 @@ def read_photo(path: Path) -> Image:
                 raise InputError(
                     f"{path} has over {MAX_PIXELS // 10**6} megapixels. Save a smaller copy."
                 )
+            if max(opened.size) > MAX_ASPECT * min(opened.size):
+                raise InputError(f"{path} is a thin strip, which can hold no face. Use a photo.")
             opened.thumbnail((MAX_SIDE, MAX_SIDE), reducing_gap=1.0)
             return _to_bgr(PIL.ImageOps.exif_transpose(opened))
     except PIL.UnidentifiedImageError as error:

@@ -107,11 +107,16 @@ def read_frames(path: Path) -> Generator[Image, None, None]:
         yield from map(read_photo, _photos(path))
         return
     video = _open_video(path)
+    promised, count = int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 0
     try:
         while (read := video.read())[0]:
+            count += 1
             yield read[1]
     finally:
         video.release()
+    # Some containers only estimate their length.
+    if count < 0.9 * promised - 1:
+        raise InputError(f"{path} is truncated after {count} of {promised} frames. Copy it again.")
 
 
 def _open_video(path: Path) -> cv2.VideoCapture:

@@ -14,6 +14,8 @@ import typer
 
 from edge.errors import NightgateError
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+
 ConfigFile = Annotated[
     Path | None,
     typer.Option(
@@ -45,7 +47,7 @@ def run_app(app: typer.Typer) -> None:
     for package in ("edge", "export"):
         logging.getLogger(package).setLevel(logging.INFO)
     # Being stopped must unwind as Ctrl-C does, or a relay would stay on.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in STOP_SIGNALS:
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, _interrupt)
     try:
@@ -53,9 +55,20 @@ def run_app(app: typer.Typer) -> None:
     except NightgateError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+    except OSError as error:
+        print(f"Error: {error}. Check that path, and the disk.", file=sys.stderr)
+        sys.exit(2)
+
+
+def never_suspend() -> None:
+    """Ctrl-Z in mid-pulse would hold the door open."""
+    signal.signal(signal.SIGTSTP, signal.SIG_IGN)
 
 
 def _interrupt(_number: int, _frame: object) -> None:
+    # Once only: a second signal would cut short the unwinding that locks the door.
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
     raise KeyboardInterrupt
 
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from edge.cli.choices import sources
-from edge.cli.shell import ConfigFile
+from edge.cli.shell import ConfigFile, never_suspend
 from edge.config import load_config
 from edge.store.events import Event
 
@@ -18,6 +18,7 @@ def run(config: ConfigFile = None) -> None:
     """Run the terminal on its cameras, until it is stopped."""
     from edge.daemon import run as daemon
 
+    never_suspend()
     # Events go to the store and the broker only: erasure could not reach names in a system log.
     with suppress(KeyboardInterrupt):
         daemon.run(load_config(config), on_event=lambda _: None)
@@ -31,6 +32,7 @@ def replay(
     """Run the terminal on recorded frames, with the configured door and broker."""
     from edge.daemon import run as daemon
 
+    never_suspend()
     daemon.replay(load_config(config), sources(vis, nir), _print_event)
 
 

@@ -52,7 +52,12 @@ class Door(Worker):
 
     def close(self) -> None:
         """Cuts short any pulse: this board cannot end it once we are gone."""
-        self.stop(2.0)
+        try:
+            self.stop(2.0)
+        finally:
+            self._lock_for_good()
+
+    def _lock_for_good(self) -> None:
         try:
             if self._relock_at_s is not None:
                 self._switch(on=False)

@@ -41,9 +41,14 @@ _POSES = (
     "a little lower",
 )
 _PEOPLE = (("First person: stand", LIVE, 8), ("Second person: stand", LIVE, 8))
-_BY_DAY = (("Hold a printed face", "print", 8), ("Hold a face on a screen", "screen", 8))
+_NO_EDGES = "Hold a laser print with a small face and wide margins, its edges far out"
+_BY_DAY = (
+    ("Hold a printed face", "print", 5),
+    (_NO_EDGES, "print", 3),
+    ("Hold a face on a screen", "screen", 8),
+)
 # A screen shows nothing in NIR, and neither does most inkjet colour, so they would prove nothing.
-_AT_NIGHT = (("Hold a black-and-white laser print of a face", "print", 16),)
+_AT_NIGHT = (("Hold a black-and-white laser print of a face", "print", 12), (_NO_EDGES, "print", 4))
 
 
 class _Watcher:

@@ -24,13 +24,13 @@ DAYLIGHT_UNLIT = 90
 DAYLIGHT_CORNERS = 170
 
 
-def face_in_both(in_visible: bool, in_nir: bool, nir_is_lit: bool) -> Cue:
+def face_in_both(in_visible: bool, in_nir: bool, nir_flaw: Reason | None) -> Cue:
     """A screen gives off no infrared, so it shows no face there."""
     if in_visible and in_nir:
         return LIVE
     if not in_visible:
         return Cue(None, Reason.ONE_BAND_ONLY)
-    return Cue(False, Reason.SCREEN) if nir_is_lit else Cue(None, Reason.NIR_DARK)
+    return Cue(None, nir_flaw) if nir_flaw else Cue(False, Reason.SCREEN)
 
 
 def same_face(similarity: float, least: float) -> Cue:

@@ -35,13 +35,14 @@ class Judge:
     def gate(self, tight: Image, colour: bool) -> Cue:
         return Cue(False, Reason.GATE) if self._gate.rejects(tight, colour) else ABSTAIN
 
-    def read(self, wide: Image) -> tuple[float, Floats]:
+    def read(self, crop: Image, far: bool = False) -> tuple[float, Floats]:
         """The unadapted log odds that the face is live, and the features behind them."""
-        odds, features = self._vit.run_image(wide)
-        return odds.item(), features[0]
+        odds, features = self._vit.run_image(crop)
+        return odds.item() + far * self._thresholds.far_allowance, features[0]
 
-    def vit(self, wide: Image, band: Band) -> Cue:
-        odds, features = self.read(wide)
+    def vit(self, crop: Image, band: Band, far: bool = False) -> Cue:
+        """The far crop finds a large sheet's edges, and objects only when it is sure of them."""
+        odds, features = self.read(crop, far)
         if band in self.heads:
             odds += float(features @ self.heads[band])
         score = (1 + math.tanh(odds / 2)) / 2

@@ -26,6 +26,11 @@ class Embedder:
         """Rows of embeddings, moved to the low-rank space in which the two bands agree."""
         return unit_length(self._low_rank.run(embeddings)[0])
 
+    def within_band(self, probe: Probe) -> Floats:
+        """The vector to compare with others of its own band."""
+        band, embedding = probe
+        return self.project(embedding[None])[0] if band == "nir" else embedding
+
     def similarity(self, first: Probe, second: Probe) -> float:
         rows = np.stack([first[1], second[1]])
         if "nir" in (first[0], second[0]):

@@ -67,11 +67,10 @@ class Gallery:
         reason = Reason.MATCH if margin[row] - runner_up >= NEAR_TIE else Reason.NEAR_TIE
         return Match(reason, self._people[row], similarity)
 
-    def lookalike(self, band: Band, probe: Floats, rate: float) -> Person | None:
-        """The closest person, if they are more alike than all but `rate` of strangers."""
-        margins = [block - similarity_at(tail, rate) for block, tail in self._compare(band, probe)]
-        margin = np.concatenate([*margins, [0.0]])
-        return [*self._people, None][int(margin.argmax())]
+    def lookalikes(self, band: Band, probe: Floats, rate: float) -> set[Person]:
+        """Everyone who is more alike than all but `rate` of strangers."""
+        alike = [block >= similarity_at(tail, rate) for block, tail in self._compare(band, probe)]
+        return {self._people[row] for row in np.flatnonzero(np.concatenate([*alike, [False]]))}
 
     def _compare(self, band: Band, probe: Floats) -> Iterator[tuple[Floats, Tail]]:
         """Similarities to each band's templates, with how strangers score in that pair of bands."""

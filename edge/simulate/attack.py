@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import astuple, dataclass
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -32,10 +32,10 @@ class Outline:
         far = rng.random(4) < rng.choice([0.0, 0.4, 0.85], p=[0.5, 0.3, 0.2])
         return Outline(*(np.array([1.25, 1.6, 1.25, 2.1]) + spare + 4 * far).tolist())
 
-    @property
-    def near_edges(self) -> int:
-        """How many edges a wide crop shows."""
-        return sum(reach < 2.7 for reach in (self.left, self.top, self.right, self.bottom))
+    def faults(self, rng: np.random.Generator) -> float:
+        """From 0 to 1. A picture may be faultless only if a wide crop shows two of its edges."""
+        near_edges = sum(reach < 2.7 for reach in astuple(self))
+        return rng.uniform(0, 1) if near_edges >= 2 else rng.uniform(0.7, 1)
 
     def outside(self, across: Floats, down: Floats) -> tuple[Floats, Floats]:
         """Each pixel's distance beyond the sides, and beyond the top or bottom."""
@@ -43,6 +43,12 @@ class Outline:
             np.maximum(-self.left - across, across - self.right),
             np.maximum(-self.top - down, down - self.bottom),
         )
+
+
+class _Sheet(NamedTuple):
+    medium: Medium
+    outline: Outline
+    faults: float
 
 
 def hold_up(
@@ -54,29 +60,28 @@ def hold_up(
     rng: np.random.Generator,
 ) -> Image:
     """The result has the size of `image`, and its face stays where it was."""
-    return _scene(image, eyes, backdrop, medium, outline, rng)[0]
+    sheet = _Sheet(medium, outline, outline.faults(rng))
+    return _scene(image, eyes, backdrop, sheet, rng)[0]
 
 
 def hold_up_at_random(
-    image: Image, eyes: Floats, backdrop: Image, rng: np.random.Generator
+    image: Image, eyes: Floats, backdrop: Image, rng: np.random.Generator, growth: float = 1.0
 ) -> tuple[Image, Image]:
-    """The scene, and a mask that is white where the screen or the paper covers it."""
+    """The scene, and a mask that is white where the screen or the paper covers it.
+
+    `growth` moves the edges out, for a crop that reaches that much further.
+    """
     medium: Medium = "screen" if rng.random() < 0.5 else "print"
-    scene, cover = _scene(image, eyes, backdrop, medium, Outline.random(rng), rng)
+    outline = Outline.random(rng)
+    larger = Outline(*(growth * reach for reach in astuple(outline)))
+    scene, cover = _scene(image, eyes, backdrop, _Sheet(medium, larger, outline.faults(rng)), rng)
     return scene, to_bytes(cover)
 
 
 def _scene(
-    image: Image,
-    eyes: Floats,
-    backdrop: Image,
-    medium: Medium,
-    outline: Outline,
-    rng: np.random.Generator,
+    image: Image, eyes: Floats, backdrop: Image, shown: _Sheet, rng: np.random.Generator
 ) -> tuple[Image, Floats]:
-    across, down = face_grid(image, eyes)
-    # A good screen or print is all but faultless, and then only its edges give it away.
-    faults = rng.uniform(0, 1) if outline.near_edges >= 2 else rng.uniform(0.7, 1)
+    (across, down), (medium, outline, faults) = face_grid(image, eyes), shown
     make = _screen if medium == "screen" else _paper
     sheet, cover = make(to_float(image), (across, down), outline, faults, rng)
     if rng.random() < 0.4 * faults:

@@ -72,8 +72,8 @@ def sample_frames(database: Database, vault: Vault, mode: Mode) -> Iterator[Arra
     return (_open(vault, sealed, "frames", mode) for (sealed,) in rows)
 
 
-def unlinked_faces(database: Database, vault: Vault) -> dict[int, Arrays]:
-    rows = database.execute("SELECT id, mode, face FROM samples WHERE person_id IS NULL")
+def faces(database: Database, vault: Vault) -> dict[int, Arrays]:
+    rows = database.execute("SELECT id, mode, face FROM samples")
     return {number: _open(vault, sealed, "face", mode) for number, mode, sealed in rows}
 
 
@@ -84,7 +84,7 @@ def update_face(database: Database, vault: Vault, number: int, face: Arrays) -> 
 
 
 def link(database: Database, number: int, person: Person) -> None:
-    database.execute("UPDATE samples SET person_id = ? WHERE id = ?", (person.id, number))
+    database.execute("INSERT OR IGNORE INTO likenesses VALUES (?, ?)", (person.id, number))
 
 
 def _seal(vault: Vault, arrays: Arrays, kind: str, mode: Mode) -> bytes:

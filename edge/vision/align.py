@@ -1,6 +1,8 @@
-"""Five-point alignment: a tight crop to recognise, and a wide one to judge liveness."""
+"""Five-point alignment: a tight crop to recognise, and two wider ones to judge liveness."""
 
 from __future__ import annotations
+
+from functools import cache
 
 import cv2
 import numpy as np
@@ -20,6 +22,8 @@ TEMPLATE = np.array(
 )
 # Twice as much of the scene, so that the edge of a phone or a sheet of paper is in view.
 WIDE_TEMPLATE = TEMPLATE / 2 + SIZE / 4
+# The far crop reaches this much further than the wide one.
+FAR_REACH = 1.7
 MAX_OVERSAMPLING = 4
 
 
@@ -31,6 +35,15 @@ def wide_crop(image: Image, landmarks: Floats, size: int = SIZE) -> Image:
     return _crop(image, similarity(landmarks, WIDE_TEMPLATE * size / SIZE), size)
 
 
+def far_crop(image: Image, landmarks: Floats, size: int = SIZE) -> Image:
+    """The face as in the wide crop, and its surroundings pressed ever closer towards the edges."""
+    to_image = cv2.invertAffineTransform(similarity(landmarks, WIDE_TEMPLATE))
+    times = _oversampling(float(np.hypot(*to_image[0, :2])) * SIZE / size)
+    places = cv2.transform(_far_grid(size * times), to_image)
+    warped = cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.resize(warped, (size, size), interpolation=cv2.INTER_AREA)
+
+
 def similarity(source: Floats, target: Floats) -> Floats:
     """The 2 x 3 turn, scale and shift that brings `source` closest to `target`."""
     z, w = source[:, 0] + 1j * source[:, 1], target[:, 0] + 1j * target[:, 1]
@@ -40,10 +53,21 @@ def similarity(source: Floats, target: Floats) -> Floats:
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
+@cache
+def _far_grid(side: int) -> Floats:
+    """Where each of its pixels lies, in the wide crop's pixels."""
+    even = (np.arange(side, dtype=np.float32) + 0.5) * 2 / side - 1
+    axis = (even + (FAR_REACH - 1) * even**3 + 1) * SIZE / 2 - 0.5
+    return np.dstack(np.meshgrid(axis, axis))
+
+
+def _oversampling(shrinkage: float) -> int:
+    """A large face is warped larger and then averaged down, since aliasing looks like moire."""
+    return int(np.clip(shrinkage + 0.25, 1, MAX_OVERSAMPLING))
+
+
 def _crop(image: Image, matrix: Floats, size: int) -> Image:
-    # A large face is warped larger and then averaged down. Skipping pixels instead would add
-    # aliasing, which looks like a screen's moire.
-    times = int(np.clip(1 / np.hypot(*matrix[0, :2]) + 0.25, 1, MAX_OVERSAMPLING))
+    times = _oversampling(1 / float(np.hypot(*matrix[0, :2])))
     larger = matrix * times
     larger[:, 2] += (times - 1) / 2
     # Black borders would look like a phone's bezel.

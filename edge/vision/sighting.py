@@ -8,13 +8,13 @@ import numpy as np
 
 from edge.values import Band, Box, Floats, Image, Mode, Pair, Reason
 from edge.vision import quality
-from edge.vision.align import tight_crop, wide_crop
+from edge.vision.align import far_crop, tight_crop, wide_crop
 from edge.vision.detect import Detector, Face, shrink
 from edge.vision.light import as_grey, is_day
 from edge.vision.track import place_of, same_place_in_both_bands
 
-# In eye distances each way: the wide crop's 3.2, and room to shake it.
-SURROUNDINGS = 4.0
+# In eye distances each way: the far crop's 5.4, and room to shake it.
+SURROUNDINGS = 5.8
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class View:
 
     def wide(self, size: int) -> Image:
         return wide_crop(self.image, self.landmarks, size)
+
+    def far(self, size: int) -> Image:
+        return far_crop(self.image, self.landmarks, size)
 
     def cut_out(self, eye_distance: float) -> View:
         """Only the face and its surroundings, shrunk, for keeping."""

@@ -10,6 +10,7 @@ import typer
 from edge.cli.choices import BandChoice
 from edge.cli.shell import ConfigFile, new_app
 from edge.config import load_config
+from edge.errors import InputError
 from export.cli.options import TRAINING, BundleFolder, Data, Settings, require
 from export.train.recipe import Recipe
 
@@ -44,6 +45,8 @@ def liveness(
     from export.evaluate.scores import judge_showings
 
     if root := nuaa.normalized_only(data):
+        if det or cameras or bundle:
+            raise InputError("On NUAA's normalized faces, leave out --det, --camera and --bundle.")
         require("sklearn")
         from export.evaluate import nuaa_table
 

@@ -16,7 +16,7 @@ from export.train.vit_model import AdaptiveVit
 log = logging.getLogger(__name__)
 
 # Chosen on the tuning cameras, held out: docs/accuracy.md.
-VIT_THRESHOLDS = {"attack_below": 0.3, "live_from": 0.75}
+VIT_THRESHOLDS = {"attack_below": 0.3, "live_from": 0.75, "far_allowance": 3.5}
 
 
 def convert_gate(run: Path, data: Path) -> dict[Role, Converted]:

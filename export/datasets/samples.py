@@ -22,6 +22,7 @@ from edge.simulate.nir import to_nir
 from edge.simulate.reframe import backdrop_from, reframe
 from edge.simulate.skin import darken_skin
 from edge.values import Floats, Image
+from edge.vision.align import FAR_REACH, far_crop, wide_crop
 from edge.vision.light import as_grey
 from export.datasets.folders import LIVE, NIR_FACES, PORTRAITS, TARGET
 from export.datasets.scenes import Scene
@@ -35,6 +36,7 @@ REAL_ATTACK_SHARE = 0.75
 GREY_SHARE = 0.15
 NIR_SHARE = 0.2
 DARK_SKIN_SHARE = 0.3
+FAR_SHARE = 0.35
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Sample:
     colour: bool
     cover: Image | None
     """White where a screen or a sheet is. For a real attack, that is not known."""
+    far: bool
+    """Whether the ViT gets its far crop, and not its wide one."""
+
+    def crop(self, layer: Image, size: int) -> Image:
+        return (far_crop if self.far else wide_crop)(layer, self.landmarks, size)
 
 
 class Sampler:
@@ -75,18 +82,20 @@ class Sampler:
         elif domain == PORTRAITS and rng.random() < DARK_SKIN_SHARE:
             image = darken_skin(image, eyes, rng)
         cover = np.zeros(image.shape[:2], np.uint8)
+        far = rng.random() < FAR_SHARE
         if simulate:
+            # A portrait ends where the wide crop does, so edges further out would be lost.
+            growth = rng.uniform(1, FAR_REACH) if far and domain != PORTRAITS else 1.0
             backdrop = backdrop_from(_pick(self._scenes, rng).view.image, rng)
-            image, cover = hold_up_at_random(image, eyes, backdrop, rng)
+            image, cover = hold_up_at_random(image, eyes, backdrop, rng, growth)
         if rng.random() < 0.85:
             image = photograph(image, rng)
         colour = scene.item.band == "vis" and band_draw >= NIR_SHARE + GREY_SHARE
         layers = cv2.merge([image if colour else as_grey(image), cover])
         layers, landmarks = reframe(layers, scene.view.landmarks, rng)
         known = layers[..., 3] if live or simulate else None
-        return Sample(
-            cv2.cvtColor(layers, cv2.COLOR_BGRA2BGR), landmarks, live, domain, colour, known
-        )
+        image = cv2.cvtColor(layers, cv2.COLOR_BGRA2BGR)
+        return Sample(image, landmarks, live, domain, colour, known, far)
 
 
 def _pick(items: Sequence[T], rng: np.random.Generator) -> T:

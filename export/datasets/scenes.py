@@ -13,7 +13,7 @@ from edge.vision.sighting import View, sight
 from export.datasets.folders import PORTRAITS, Item
 from export.progress import progress
 
-EYE_DISTANCE = 30
+EYE_DISTANCE = 27
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Heat maps of what the ViT looked at, by blurring parts of its crop at random."""
+"""Heat maps of what the ViT looked at, by blurring parts of its wide crop at random."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def heat(judge: Judge, wide: Image) -> Floats:
     odds = np.array([judge.read(cv2.blendLinear(wide, smooth, k, 1 - k))[0] for k in kept])
     rows = masks.reshape(MASKS, -1)
     effects = np.linalg.lstsq(rows - rows.mean(axis=0), odds - odds.mean(), rcond=None)[0]
-    return cv2.resize(effects.reshape(CELLS, CELLS), size)
+    return np.asarray(cv2.resize(effects.reshape(CELLS, CELLS), size))
 
 
 def draw_heat_maps(pipeline: Pipeline, pictures: Sequence[Path], path: Path) -> None:
@@ -48,13 +48,12 @@ def draw_heat_maps(pipeline: Pipeline, pictures: Sequence[Path], path: Path) -> 
     for number, (picture, crop) in enumerate(zip(pictures, crops, strict=True), 1):
         axes, effect = figure.add_subplot(rows, columns, number), heat(pipeline.judge, crop)
         # A floor, so that a map on which nothing mattered stays pale.
-        most = max(float(np.abs(effect).max()), 0.5)
+        most = max(float(np.abs(effect).max()), 0.05)
         axes.imshow(crop[..., ::-1])
         axes.imshow(effect, "RdBu", alpha=0.7 * np.abs(effect) / most, vmin=-most, vmax=most)
         score = pipeline.judge.vit(crop, "vis").score
-        axes.set_title(
-            f"{picture.parent.name}/{picture.name}: {score:.2f}", size=9, parse_math=False
-        )
+        title = f"{picture.parent.name}/{picture.name}: {score:.2f}"
+        axes.set_title(title, size=9, parse_math=False)
         axes.set_axis_off()
     save_figure(figure, path)
 

@@ -25,7 +25,9 @@ def report(trials: Sequence[Trial]) -> str:
 def _row(name: str, trials: list[Trial], unit: Unit) -> list[object]:
     found = errors(trials, unit)
     by_kind = ", ".join(_by_kind([trial for trial in trials if trial.unit == unit]))
-    return [name, unit, found.live_refused, by_kind, f"{found.hter:.1%}", f"{found.auc:.3f}"]
+    row = [name, unit, found.live_refused, by_kind or "none given"]
+    has_both = by_kind and found.live_refused.trials
+    return [*row, f"{found.hter:.1%}", f"{found.auc:.3f}"] if has_both else [*row, "-", "-"]
 
 
 def _by_kind(trials: list[Trial]) -> Iterator[str]:

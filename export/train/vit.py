@@ -12,7 +12,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edge.bundle.session import to_tensor
-from edge.vision.align import wide_crop
 from export.datasets.samples import Sample, Sampler
 from export.train.loop import fit
 from export.train.recipe import VitRecipe
@@ -74,7 +73,7 @@ def _cover_loss(odds: Tensor, batch: list[Sample], cells: int) -> Tensor:
     """One label a picture is learned from whatever is easiest. One a patch teaches its edges."""
     covers = {
         number: cv2.resize(
-            wide_crop(sample.cover, sample.landmarks, 8 * cells),
+            sample.crop(sample.cover, 8 * cells),
             (cells, cells),
             interpolation=cv2.INTER_AREA,
         )
@@ -100,5 +99,5 @@ def _whiten_on_live_faces(model: AdaptiveVit, sampler: Sampler, batches: int) ->
 
 
 def _pictures(batch: list[Sample], model: AdaptiveVit) -> Tensor:
-    crops = [wide_crop(sample.image, sample.landmarks, model.input.shape[-1]) for sample in batch]
+    crops = [sample.crop(sample.image, model.input.shape[-1]) for sample in batch]
     return torch.from_numpy(np.concatenate([to_tensor(crop, model.input) for crop in crops]))

@@ -14,8 +14,8 @@ from edge.capture.recording import recorded_pairs, recordings_in
 from edge.errors import InputError
 from edge.operations.commission.presentations import Presentation, Shot, present, take_shot
 from edge.pipeline import Pipeline
-from edge.values import BANDS, Band, Floats, Mode, Pair, Reason
-from edge.vision.light import has_colour
+from edge.values import BANDS, Band, Floats, Image, Mode, Pair, Reason
+from edge.vision.light import has_colour, is_colourful
 
 log = logging.getLogger(__name__)
 
@@ -24,17 +24,26 @@ MAX_FRAMES = 3000
 SAME_SHOWING = 0.95
 
 
-def mode_of_folder(folder: Path, band: Band | None) -> Mode:
-    """Both bands if it has `vis` and `nir` in it. Otherwise a picture's colour tells."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Check the path.")
-    if band:
-        return band
-    if all((folder / name).is_dir() for name in BANDS):
+def mode_of_folders(live: Path, attack: Path, band: Band | None) -> Mode:
+    """Both bands if `live` has `vis` and `nir` in it. Otherwise a picture's colour tells."""
+    for folder in (live, attack):
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a folder. Check the path.")
+    if band is None and all((live / name).is_dir() for name in BANDS):
         return "both"
-    parts, loose = recordings_in(folder)
-    first = next(recorded_pairs({"vis": [*loose, *parts][0]})).images["vis"]
-    return "vis" if has_colour(first) else "nir"
+    band = band or ("vis" if has_colour(_first_frame(live, "vis")) else "nir")
+    for folder in (live, attack) if band == "nir" else ():
+        if is_colourful(_first_frame(folder, "nir")):
+            raise InputError(
+                f"{folder} is in colour, so it proves nothing for the night. Record it with the "
+                "NIR camera, or give --band vis."
+            )
+    return band
+
+
+def _first_frame(folder: Path, band: Band) -> Image:
+    parts, loose = recordings_in(folder / band if (folder / band).is_dir() else folder)
+    return next(recorded_pairs({band: [*loose, *parts][0]})).images[band]
 
 
 def read_presentations(

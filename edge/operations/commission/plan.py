@@ -9,6 +9,7 @@ import numpy as np
 from edge.errors import InputError
 from edge.liveness.judge import Judge
 from edge.liveness.rates import auc
+from edge.matching.embed import Probe, unit_length
 from edge.operations.commission.presentations import Presentation, evenly
 from edge.operations.commission.trial import MIN_NEWCOMER, MIN_TESTS
 from edge.pipeline import Pipeline, digest
@@ -18,7 +19,8 @@ MIN_SHOTS = 5
 MAX_ADAPTED_ON = 30
 # Strict about who is one person: people at one camera look more alike than strangers at large.
 ONE_PERSON_RATE = 1e-5
-UNLIKE_RATE = 1e-2
+# An odd pose can pass for another person. The mean faces of two groups show that it is not.
+SAME_MEAN_FACE_RATE = 1e-4
 # The unadapted model is never this wrong on a camera. If it seems so, the labels are wrong.
 MIN_AUC = 0.6
 MAX_MISTAKEN = 0.85
@@ -26,7 +28,7 @@ MAX_MISTAKEN = 0.85
 CLEAR_AUC = 0.95
 
 
-def check(live: list[Presentation], attacks: list[Presentation], judge: Judge) -> None:
+def check(live: list[Presentation], attacks: list[Presentation]) -> None:
     for name, group in (("live", live), ("attack", attacks)):
         if (count := sum(len(each.shots) for each in group)) < MIN_SHOTS:
             raise InputError(
@@ -39,9 +41,13 @@ def check(live: list[Presentation], attacks: list[Presentation], judge: Judge) -
             "The same pictures are among both the live and the attack samples. Give people in "
             "--live and pictures of people in --attack."
         )
+
+
+def check_labels(live: list[Presentation], attacks: list[Presentation], judge: Judge) -> None:
+    """Only live samples that look like pictures are refused. Lifelike attacks fail the test."""
     high, low = _scores(live, judge), _scores(attacks, judge)
-    one_sided = max(np.mean(low > 0.5), np.mean(high < 0.5)) > MAX_MISTAKEN
-    if auc(high, low) < (CLEAR_AUC if one_sided else MIN_AUC):
+    mistaken = np.mean(high < 0.5)
+    if mistaken > 0.5 and auc(high, low) < (CLEAR_AUC if mistaken > MAX_MISTAKEN else MIN_AUC):
         raise InputError(
             "The live samples look no more live than the attacks: they seem to be swapped, or all "
             "of one kind. Give people in --live and pictures of people in --attack."
@@ -61,21 +67,22 @@ def divide(
 
 
 def _newcomers(people: list[list[Presentation]], pipeline: Pipeline) -> list[Presentation]:
-    """The person with the fewest presentations that still make a test, and never the only one.
+    """The person with the fewest presentations that still make a test, and never the main one.
 
-    Failing that, people who were seen once or twice. An odd view of someone else also falls in a
-    small group, so these must be clearly unlike everyone.
+    Failing that, several who were seen once or twice.
     """
-    if group := next((group for group in people[:-1] if len(group) >= MIN_NEWCOMER), None):
-        return group
-    strangers: list[Presentation] = []
-    for group in people[:-1]:
-        rest = [each for other in people if other is not group for each in other]
-        if not any(pipeline.resembles(a.probe, b.probe, UNLIKE_RATE) for a in group for b in rest):
-            strangers += group
-        if len(strangers) >= MIN_NEWCOMER:
-            return strangers
-    return []
+    faces = [_mean_face(group) for group in people]
+    distinct = [
+        group
+        for group, face in zip(people[:-1], faces, strict=False)
+        if not any(pipeline.resembles(face, o, SAME_MEAN_FACE_RATE) for o in faces if o is not face)
+    ]
+    several = [each for group in distinct[:MIN_NEWCOMER] for each in group]
+    return next((group for group in (*distinct, several) if len(group) >= MIN_NEWCOMER), [])
+
+
+def _mean_face(group: list[Presentation]) -> Probe:
+    return group[0].probe[0], unit_length(np.mean([each.probe[1] for each in group], axis=0))
 
 
 def _set_aside(group: list[Presentation], already_tested: int) -> list[Presentation]:

@@ -70,8 +70,15 @@ def take_shot(pipeline: Pipeline, pair: Pair, mode: Mode) -> Shot | Reason:
 
 def present(pipeline: Pipeline, kind: str, shots: Sequence[Shot]) -> Presentation:
     distinct = list({digest(shot.views[0]): shot for shot in shots}.values())
-    kept = evenly(distinct, MAX_SHOTS)
+    kept = evenly(distinct, MAX_SHOTS) if kind == LIVE else _most_lifelike(distinct, pipeline.judge)
     return Presentation(kind, tuple(kept), pipeline.probe(kept[len(kept) // 2].views[0]))
+
+
+def _most_lifelike(shots: list[Shot], judge: Judge) -> list[Shot]:
+    """An attack is as good as its best moments, so those are kept, best first."""
+    if len(shots) == 1:
+        return shots
+    return sorted(shots, key=lambda shot: -(shot.verdict(judge).score or 0))[:MAX_SHOTS]
 
 
 def is_accepted(verdicts: Iterable[Cue], frames: int) -> bool:

@@ -11,7 +11,7 @@ from edge.config import Config
 from edge.errors import InputError, StoreError
 from edge.operations.audit import audit
 from edge.operations.commission import plan
-from edge.operations.commission.folders import mode_of_folder, read_presentations
+from edge.operations.commission.folders import mode_of_folders, read_presentations
 from edge.operations.commission.models import keep_models
 from edge.operations.commission.presentations import LIVE, Presentation
 from edge.operations.commission.report import write_report
@@ -36,17 +36,22 @@ class Result:
 def commission_from_folders(
     config: Config, pipeline: Pipeline, live: Path, attack: Path, band: Band | None
 ) -> Result:
-    mode = mode_of_folder(live, band)
+    mode = mode_of_folders(live, attack, band)
+    if config.cameras.fitted and mode not in config.cameras.modes:
+        raise InputError(
+            f"These folders are for mode {mode}, but the configured cameras run in "
+            f"{' and '.join(config.cameras.modes)}. docs/commissioning.md shows what each needs."
+        )
     people = read_presentations(pipeline, live, LIVE, mode)
-    return commission(
-        config, pipeline, mode, people + read_presentations(pipeline, attack, "attack", mode)
-    )
+    attacks = read_presentations(pipeline, attack, "attack", mode)
+    plan.check(people, attacks)
+    plan.check_labels(people, attacks, pipeline.judge)
+    return commission(config, pipeline, mode, people + attacks)
 
 
 def commission(config: Config, pipeline: Pipeline, mode: Mode, shown: list[Presentation]) -> Result:
     """Arms the mode if its test passes, and disarms it if not. Unusable samples change nothing."""
     live, attacks = [p for p in shown if p.live], [p for p in shown if not p.live]
-    plan.check(live, attacks, pipeline.judge)
     divided = plan.divide(live, attacks, pipeline)
     trial, state = run_trial(pipeline, divided), config.terminal.state
     judge = trial.adaptation.judge
@@ -69,6 +74,7 @@ def commission(config: Config, pipeline: Pipeline, mode: Mode, shown: list[Prese
             else:
                 modes.disarm(database, mode)
             audit(database, config, "commissioned", modes=[mode], passed=trial.passed)
+        wipe_deleted(database)
     time = now()
     path = state / "reports" / f"commission-{mode}-{time[:19].replace(':', '')}.md"
     report = write_report(trial, config.terminal.id, mode, time)

@@ -41,13 +41,13 @@ def link_samples(
 ) -> None:
     """Ties each sample that shows one of these people to them, so that it is erased with them."""
     gallery, version = pipeline.gallery(enrolled), pipeline.bundle.embedding_version
-    for number, face in commissions.unlinked_faces(database, vault).items():
+    for number, face in commissions.faces(database, vault).items():
         band = cast(Band, str(face["band"]))
         if str(face["model"]) != version:
             embedding = pipeline.embedder.embed(_decode(face["tight"]), band)
             face = {**face, "embedding": embedding, "model": np.array(version)}
             commissions.update_face(database, vault, number, face)
-        if person := gallery.lookalike(band, face["embedding"], ERASE_WITH_RATE):
+        for person in gallery.lookalikes(band, face["embedding"], ERASE_WITH_RATE):
             commissions.link(database, number, person)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from edge.liveness.judge import Judge
 from edge.liveness.rates import Rate
 from edge.operations.commission.adaptation import Adaptation, adapt
 from edge.operations.commission.presentations import Presentation, is_accepted
@@ -71,9 +72,7 @@ def run_trial(pipeline: Pipeline, presentations: Sequence[Presentation]) -> Tria
     )
     adaptation = adapt(pipeline.judge, pipeline.detector, live, attacks)
     results = [
-        (each, is_accepted((shot.verdict(adaptation.judge) for shot in each.shots), FRAMES))
-        for each in presentations
-        if each.use != "adapt"
+        (each, _gets_in(each, adaptation.judge)) for each in presentations if each.use != "adapt"
     ]
     kinds = sorted({each.kind for each in presentations if not each.live})
     return Trial(
@@ -83,3 +82,11 @@ def run_trial(pipeline: Pipeline, presentations: Sequence[Presentation]) -> Tria
         Rate.of([not ok for each, ok in results if each.live]),
         Rate.of([not ok for each, ok in results if each.use == "newcomer"]),
     )
+
+
+def _gets_in(presentation: Presentation, judge: Judge) -> bool:
+    """Whoever holds a picture can start a new visit at will, so its bad frames do not count."""
+    cues = [shot.verdict(judge) for shot in presentation.shots]
+    if presentation.live:
+        return is_accepted(cues, FRAMES)
+    return sum(cue.live is True for cue in cues) >= min(FRAMES, len(cues))

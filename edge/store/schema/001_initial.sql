@@ -41,13 +41,21 @@ CREATE TABLE commissions (
 CREATE TABLE samples (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     mode TEXT NOT NULL REFERENCES commissions (mode) ON DELETE CASCADE,
-    -- Set if it shows someone who is enrolled, so that it is erased with them.
-    person_id TEXT REFERENCES people (id) ON DELETE CASCADE,
     -- Sealed NumPy archives: one crop to recognise it by, and all of its frames.
     face BLOB NOT NULL,
     frames BLOB NOT NULL
 );
-CREATE INDEX samples_by_person ON samples (person_id);
+
+-- Every enrolled person whom a sample may show. It is erased with any of them.
+CREATE TABLE likenesses (
+    person_id TEXT NOT NULL REFERENCES people (id) ON DELETE CASCADE,
+    sample_id INTEGER NOT NULL REFERENCES samples (id) ON DELETE CASCADE,
+    PRIMARY KEY (person_id, sample_id)
+);
+CREATE TRIGGER person_removed BEFORE DELETE ON people
+BEGIN
+    DELETE FROM samples WHERE id IN (SELECT sample_id FROM likenesses WHERE person_id = old.id);
+END;
 
 -- Rises with each change to templates or commissions, so that a running daemon reloads them.
 CREATE TABLE revision (number INTEGER NOT NULL);
