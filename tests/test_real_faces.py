@@ -65,11 +65,8 @@ def nir_frames(person):
     return list_photos(DATA / "nir-faces" / person)
 
 
-# Known misses of the shipped model before commissioning: docs/accuracy.md.
-MISSED = {
-    "13": pytest.mark.xfail(reason="one still is taken for a print, and too few follow it"),
-    "19": pytest.mark.xfail(reason="the ViT takes the ceiling for a print's edge"),
-}
+# A known miss of the shipped model before commissioning: docs/accuracy.md.
+MISSED = {"19": pytest.mark.xfail(reason="the ViT takes a ceiling for a print's edge", strict=True)}
 
 
 @pytest.mark.parametrize(
@@ -98,6 +95,13 @@ def test_the_other_fourteen_are_not_granted_at_the_door(site):
     events = site.play({"nir": read_photo(item.path)} for item in others if item.person != "01")
     assert grants(events) == []
     assert "unknown_person" in reasons(events)
+
+
+def test_a_close_queue_at_night_gives_each_stranger_an_event(site):
+    people = sorted(SPLIT.nir_validation)
+    frames = ({"nir": read_photo(nir_frames(person)[0])} for person in people * 2)
+    queue = (each for seed, frame in enumerate(frames) for each in filmed(frame, 9, seed))
+    assert reasons(site.play(queue)) == ["unknown_person"] * 6
 
 
 def test_a_close_queue_of_twenty_real_people(site):

@@ -3,6 +3,7 @@
 import itertools
 import time
 
+import cv2
 import numpy as np
 import pytest
 from support.acting import WALL, filmed, moved, nobody, only, scene
@@ -68,9 +69,18 @@ def test_a_live_stranger_beside_her_photo(denied, stranger, photo, zooms):
     assert denied(filmed(side_by_side(stranger, photo, zooms), 20))
 
 
+def in_front_of(near, far):
+    """`far` looks over the shoulder, blended in softly so that no seam passes for a bezel."""
+    mask = cv2.circle(np.zeros((480, 640), np.float32), (540, 200), 75, 1, -1)
+    mask = cv2.GaussianBlur(mask, (0, 0), 12)
+    return {b: cv2.blendLinear(moved(far[b], 220, zoom=0.6), near[b], mask, 1 - mask) for b in near}
+
+
 def test_a_live_stranger_in_front_of_her(site, denied, stranger, ada):
-    assert denied(filmed(side_by_side(stranger, ada, (1.1, 0.6)), 20)) == ["unknown_person"]
-    assert grants(site.play(filmed(side_by_side(stranger, ada, (0.6, 1.1))))) == ["Ada"]
+    hidden = in_front_of(stranger, ada)
+    assert len(site.pipeline.detector.find(hidden["vis"])) == 2
+    assert denied(filmed(hidden, 20)) == ["unknown_person"]
+    assert grants(site.play(filmed(in_front_of(ada, stranger)))) == ["Ada"]
 
 
 def test_her_photo_swapped_in_mid_track(denied, stranger, photo):
