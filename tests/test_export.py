@@ -10,13 +10,14 @@ from support.showings import save_showings
 from support.site import json_lines, run
 
 from edge.bundle.loader import Bundle
-from edge.errors import InputError
+from edge.errors import InputError, ModelError
 from edge.simulate.people import COLLINS
 from export.datasets.split import SPLIT
 from export.evaluate import nuaa_table
 from export.evaluate.liveness import report
 from export.evaluate.scores import Trial
 from export.train.recipe import Recipe
+from export.train.vit_model import pretrained_vit
 
 TINY = [
     f"--set={each}" for each in ("vit.steps=3", "vit.depth=1", "vit.size=48", "gate.samples=30")
@@ -41,6 +42,15 @@ def data(tmp_path_factory, pipeline):
     return folder
 
 
+@pytest.fixture(scope="module")
+def vit_tiny():
+    try:
+        pretrained_vit(Recipe().vit)
+    except ModelError as error:
+        pytest.skip(str(error))
+
+
+@pytest.mark.usefixtures("vit_tiny")
 def test_train_convert_and_use_a_bundle(data, site):
     runs, bundle = site.folder / "run", site.folder / "bundle"
     gate = [
@@ -62,6 +72,7 @@ def test_train_convert_and_use_a_bundle(data, site):
     assert json_lines(site.command("inspect", "--vis", COLLINS, "--json"))[0]["person"] == "Ada"
 
 
+@pytest.mark.usefixtures("vit_tiny")
 def test_each_camera_is_left_out_and_adapted_to(data, tmp_path):
     options = ["--data", data, "--out", tmp_path, "--camera=two", "--det", tmp_path / "det.png"]
     shown = export("evaluate", "cross-camera", *options, *TINY).stdout
