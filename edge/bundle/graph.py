@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 OPSET = 17
+# ONNX Runtime's own operators.
+RUNTIME_DOMAIN = "com.microsoft"
 
 
 class GraphBuilder:
@@ -40,4 +42,7 @@ class GraphBuilder:
             [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs],
             self._constants,
         )
-        return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+        model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
+        if any(node.domain == RUNTIME_DOMAIN for node in self._nodes):
+            model.opset_import.append(helper.make_opsetid(RUNTIME_DOMAIN, 1))
+        return model

@@ -14,7 +14,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from edge.bundle.graph import GraphBuilder
+from edge.bundle.graph import RUNTIME_DOMAIN, GraphBuilder
 from edge.values import Floats
 
 # Nearly all of the int8 error arises in the first five convolutions.
@@ -118,10 +118,13 @@ def _float_prelu(graph: GraphBuilder, x: str, slope: Floats) -> str:
 
 
 def _int8_prelu(graph: GraphBuilder, q: _Quantized, slope: Floats) -> _Quantized:
-    """max(x, slope * x), which is PReLU wherever the slope is under 1, as it is in these layers."""
-    weight, grid = slope.reshape(-1, 1, 1, 1), (q.scale, q.zero)
-    leak = _int8_conv(graph, q, weight, np.zeros_like(slope), grid, {"group": len(slope)})
-    return _Quantized(graph.add("Max", [q.name, leak.name]), *grid)
+    """x above zero, plus slope * x below it. Python 3.10's ONNX Runtime has no uint8 Max."""
+    weight, grid, zero = slope.reshape(-1, 1, 1, 1), (q.scale, q.zero), np.array(q.zero, np.uint8)
+    above = _Quantized(graph.add("Clip", [q.name, zero]), *grid)
+    below = _Quantized(graph.add("Clip", [q.name, "", zero]), *grid)
+    leak = _int8_conv(graph, below, weight, np.zeros_like(slope), grid, {"group": len(slope)})
+    inputs = [*above.inputs(graph), *leak.inputs(graph), *_grid(graph, *grid)]
+    return _Quantized(graph.add("QLinearAdd", inputs, domain=RUNTIME_DOMAIN), *grid)
 
 
 def _int8_conv(
