@@ -41,7 +41,7 @@ def high_frequencies(grey: Image) -> Floats:
     return np.asarray(log_spectrum(grey) * (np.hypot(rows[:, None], columns) > HIGH_FROM))
 
 
-def ltv(grey: Image, steps: int = LTV_STEPS) -> tuple[Floats, Floats]:
+def ltv(grey: Image) -> tuple[Floats, Floats]:
     """Log illumination and log albedo, by logarithmic total variation.
 
     The illumination u minimises TV(u) + 0.5 |log I - u|, found by Chambolle and Pock's method.
@@ -49,7 +49,7 @@ def ltv(grey: Image, steps: int = LTV_STEPS) -> tuple[Floats, Floats]:
     target = np.log1p(grey.astype(np.float32))
     light, ahead = target, target
     across, down = np.zeros_like(target), np.zeros_like(target)
-    for _ in range(steps):
+    for _ in range(LTV_STEPS):
         across[:, :-1] += _DUAL_STEP * (ahead[:, 1:] - ahead[:, :-1])
         down[:-1] += _DUAL_STEP * (ahead[1:] - ahead[:-1])
         length = np.maximum(cv2.magnitude(across, down), 1)
@@ -65,14 +65,14 @@ def ltv(grey: Image, steps: int = LTV_STEPS) -> tuple[Floats, Floats]:
     return light, target - light
 
 
-def _evened_dog(grey: Image) -> Floats:
+def _evened(detail: Floats) -> Floats:
     """At one contrast. Without that, a linear model learns the light of its training sessions."""
-    detail = difference_of_gaussians(grey)
     return np.asarray(detail / (detail.std() + 1e-3))
 
 
-def _dog_spectrum(grey: Image) -> Floats:
-    return log_spectrum(difference_of_gaussians(grey))
+def _dog_beside_its_spectrum(grey: Image) -> Floats:
+    detail = difference_of_gaussians(grey)
+    return np.hstack([_evened(detail), log_spectrum(detail)])
 
 
 def _ltv_spectra(grey: Image) -> list[Floats]:
@@ -81,9 +81,9 @@ def _ltv_spectra(grey: Image) -> list[Floats]:
 
 
 FEATURES: dict[ReflectanceFeatures, Callable[[Image], Floats]] = {
-    "dog": _evened_dog,
-    "dog-spectrum": _dog_spectrum,
-    "dog-both": lambda grey: np.hstack([_evened_dog(grey), _dog_spectrum(grey)]),
+    "dog": lambda grey: _evened(difference_of_gaussians(grey)),
+    "dog-spectrum": lambda grey: log_spectrum(difference_of_gaussians(grey)),
+    "dog-both": _dog_beside_its_spectrum,
     "high-frequencies": high_frequencies,
     "ltv-illumination": lambda grey: _ltv_spectra(grey)[0],
     "ltv-albedo": lambda grey: _ltv_spectra(grey)[1],

@@ -24,10 +24,6 @@ class Face:
     """Five points, x and y: the eyes, the nose and the corners of the mouth, left to right."""
     score: float
 
-    @property
-    def eye_distance(self) -> float:
-        return float(np.linalg.norm(self.landmarks[1] - self.landmarks[0]))
-
 
 class Detector:
     def __init__(self, model: Model) -> None:

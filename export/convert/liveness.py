@@ -21,6 +21,7 @@ VIT_THRESHOLDS = {"attack_below": 0.3, "live_from": 0.75, "far_allowance": 3.5}
 
 def convert_gate(run: Path, data: Path) -> dict[Role, Converted]:
     converted: dict[Role, Converted] = {}
+    trained_on = _trained_on(run, data)
     for part in gate_parts(run):
         if part.scorer.support is not None:
             log.warning("An SNLR model holds training faces. Do not pass this bundle on.")
@@ -28,7 +29,7 @@ def convert_gate(run: Path, data: Path) -> dict[Role, Converted]:
             part.role,
             networks.gate_score(part.scorer, part.shape),
             features(*part.shape),
-            _trained_on(run, data),
+            trained_on,
             features=part.features,
             reject_below=round(part.reject_below, 4),
         )

@@ -100,10 +100,10 @@ def _merged(showings: list[list[Shot]]) -> list[list[Shot]]:
         look = _look(shots[0])
         likeness = np.array(looks) @ look if looks else np.zeros(1)
         if likeness.max() < SAME_SHOWING:
+            owners.append(len(groups))
             groups.append([])
-        owners.append(
-            owners[likeness.argmax()] if likeness.max() >= SAME_SHOWING else len(groups) - 1
-        )
+        else:
+            owners.append(owners[likeness.argmax()])
         groups[owners[-1]] += shots
         looks.append(look)
     return groups

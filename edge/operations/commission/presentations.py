@@ -35,7 +35,7 @@ class Shot:
     """What the checks that a site cannot tune made of it."""
 
     def verdict(self, judge: Judge) -> Cue:
-        return fuse([self.bands, *learned_cues(self.views, judge)])
+        return fuse(chain([self.bands], learned_cues(self.views, judge)))
 
 
 @dataclass(frozen=True)
