@@ -33,12 +33,14 @@ EVENTS_A_PERSON = 20
 
 def fill(state: Path, pipeline: Pipeline, count: int) -> None:
     real = pipeline.template(read_photo(ENROLLED), "The portrait")
-    rows = unit_length(np.random.default_rng(0).normal(size=(count, len(real.embedding))))
+    rows = unit_length(np.random.default_rng(0).normal(size=(count, len(real.faceprint["vis"]))))
     with open_database(state) as database, transaction(database):
         vault, version = Vault(state, database), pipeline.bundle.embedding_version
         for number, row in enumerate(rows):
             person = people.add(database, f"Person {number}")
-            templates.add(database, vault, person, Template("vis", row, real.crop), version)
+            templates.add(
+                database, vault, person, Template("vis", {"vis": row}, real.crop), version
+            )
             for _ in range(EVENTS_A_PERSON):
                 events.append(database, events.Event("audit", {"reason": "armed"}, person), False)
 

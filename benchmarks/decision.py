@@ -52,10 +52,11 @@ def opencv_baseline(bundle: Bundle, frame: Image, shrink: int) -> Callable[[], o
 
 def gallery_of(pipeline: Pipeline, size: int) -> Gallery:
     """The demo's person, among random embeddings."""
-    template = pipeline.template(read_photo(ENROLLED), "The portrait")
-    others = unit_length(np.random.default_rng(0).normal(size=(size - 1, len(template.embedding))))
-    rows = enumerate([template.embedding, *others])
-    return pipeline.gallery([Enrolled(Person(str(n), str(n)), "vis", row) for n, row in rows])
+    own = pipeline.template(read_photo(ENROLLED), "The portrait").faceprint["vis"]
+    rows = enumerate(
+        [own, *unit_length(np.random.default_rng(0).normal(size=(size - 1, len(own))))]
+    )
+    return pipeline.gallery([Enrolled(Person(str(n), ""), "vis", {"vis": row}) for n, row in rows])
 
 
 def decision(
@@ -68,10 +69,10 @@ def decision(
 
 
 def stages(pipeline: Pipeline, images: dict[Band, Image], gallery: Gallery) -> Cases:
-    frame, embed = images["vis"], pipeline.embedder.embed
+    frame, embed = images["vis"], pipeline.embedder.probe
     face = pipeline.detector.find(frame)[0]
     tight, wide = tight_crop(frame, face.landmarks), wide_crop(frame, face.landmarks)
-    probes = {band: embed(tight, band) for band in images}
+    probes = dict(embed(dict.fromkeys(images, tight)))
     return {
         "Stage: detect, one band": lambda: pipeline.detector.find(frame),
         "Stage: align, three crops": lambda: [
@@ -81,9 +82,10 @@ def stages(pipeline: Pipeline, images: dict[Band, Image], gallery: Gallery) -> C
         "Stage: gate, colour": lambda: pipeline.judge.gate(tight, colour=True),
         "Stage: gate, NIR": lambda: pipeline.judge.gate(tight, colour=False),
         "Stage: ViT, one crop": lambda: pipeline.judge.vit(wide, "vis"),
-        "Stage: embed, visible": lambda: embed(tight, "vis"),
-        "Stage: hallucinate and embed, NIR": lambda: embed(tight, "nir"),
-        "Stage: low-rank and search, both bands": lambda: gallery.search(probes),
+        "Stage: embed, visible": lambda: embed({"vis": tight})["vis"],
+        "Stage: hallucinate and embed, NIR": lambda: embed({"nir": tight})["hallucinated"],
+        "Stage: hallucinate alone": lambda: pipeline.embedder.hallucinate(tight),
+        "Stage: search": lambda: gallery.search(probes),
     }
 
 

@@ -119,6 +119,10 @@ class AccessConfig(Strict):
     frames: int = Field(default=3, ge=3, le=15)
 
 
+class CalibrationConfig(Strict):
+    keep_pairs: bool = False
+
+
 class DoorConfig(Strict):
     driver: Literal["lcus"]
     port: FilePath
@@ -164,6 +168,7 @@ class Config(Strict):
     models: ModelsConfig = Field(default_factory=ModelsConfig)
     cameras: CamerasConfig = CamerasConfig()
     access: AccessConfig = AccessConfig()
+    calibration: CalibrationConfig = CalibrationConfig()
     door: DoorConfig | None = None
     mqtt: MqttConfig | None = None
 

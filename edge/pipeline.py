@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import chain
 
 import cv2
@@ -15,9 +14,10 @@ from edge.config import Config
 from edge.liveness import bands
 from edge.liveness.cues import ABSTAIN, Cue, fuse
 from edge.liveness.judge import Judge
+from edge.matching.crowd import crowd_bases
 from edge.matching.embed import Embedder, Probe
 from edge.matching.gallery import Gallery
-from edge.matching.thresholds import band_pair, similarity_at
+from edge.matching.space import Space
 from edge.values import Band, Enrolled, Image, Mode, Observation, Pair, Reason, Template
 from edge.vision.detect import Detector
 from edge.vision.light import as_grey, exposure_flaw, has_colour
@@ -31,6 +31,16 @@ class Site:
 
     gallery: Gallery
     judges: Mapping[Mode, Judge] = field(default_factory=dict)
+    calibration_is_outdated: bool = False
+
+
+@dataclass(frozen=True)
+class Examined:
+    """A pair, through every stage but the search."""
+
+    seen: Observation
+    probe: Probe | None = None
+    """Set if the face is to be searched for."""
 
 
 class Pipeline:
@@ -39,66 +49,67 @@ class Pipeline:
         cv2.setNumThreads(1)
         bundle = self.bundle = Bundle(config.models.folder, config.models.bundle)
         self.detector = Detector(bundle.load("detector"))
-        self.embedder = Embedder(
-            bundle.load("recogniser"), bundle.load("hallucination"), bundle.load("low_rank")
-        )
+        self.embedder = Embedder(bundle.load("recogniser"), bundle.load("hallucination"))
+        self.space = Space.of(bundle)
         self.judge = Judge(bundle)
-        self._tails = bundle.manifest.thresholds.tails
         self._same_across_bands = bundle.manifest.thresholds.same_face
-        by_day, by_night = (self._tails[pair].base for pair in ("vis-vis", "nir-nir"))
+        by_day, by_night = (self.space.tails[pair].base for pair in ("vis-vis", "nir-nir"))
         self.same_face: dict[Mode, float] = {"both": by_day, "vis": by_day, "nir": by_night}
         """The least similarity between the embeddings of two observations of one face."""
         self._false_accept_rate = config.access.false_accept_rate
 
-    def gallery(self, enrolled: Sequence[Enrolled]) -> Gallery:
-        return Gallery(enrolled, self.embedder.project, self._tails, self._false_accept_rate)
+    def gallery(self, enrolled: Sequence[Enrolled], space: Space | None = None) -> Gallery:
+        """`space` is a site's calibrated one."""
+        at_the_door = (space or self.space).raised_to(crowd_bases(self.space, enrolled))
+        return Gallery(enrolled, at_the_door, self._false_accept_rate)
 
     def observe(self, pair: Pair, site: Site, thorough: bool = False) -> Observation:
         """Stops at the first refusal, unless `thorough`. The reason is the same either way."""
+        examined = self.examine(pair, site.judges, thorough)
+        seen, probe = examined.seen, examined.probe
+        if probe is None:
+            return seen
+        match = site.gallery.identify(probe)
+        if seen.live:
+            seen = replace(seen, reason=match.reason, embedding=site.gallery.signature(probe))
+        person = match.best if match.reason is Reason.MATCH else None
+        return replace(seen, person=person, similarity=match.similarity, margin=match.margin)
+
+    def examine(self, pair: Pair, judges: Mapping[Mode, Judge], thorough: bool) -> Examined:
         sighting = sight(pair, self.detector)
         flaw = _lens_fault(pair, sighting) or sighting.flaw
         seen = Observation(flaw or Reason.UNSURE, sighting.mode, sighting.place)
         seen = replace(seen, digests=frozenset(digest(view) for view in sighting.views))
         if not sighting.views or (flaw and not thorough):
-            return seen
-        probes = cache(lambda: [self.probe(view) for view in sighting.views])
+            return Examined(seen)
+        probe = self.probe(sighting.views)
         verdict = fuse(
             chain(
                 light_cues(pair, sighting),
-                learned_cues(sighting.views, site.judges.get(sighting.mode, self.judge)),
-                self.identity_cues(sighting, probes),
+                learned_cues(sighting.views, judges.get(sighting.mode, self.judge)),
+                self.identity_cues(probe),
             )
         )
         seen = replace(seen, liveness=verdict.score or 0.0)
         if not flaw:
             seen = replace(seen, reason=verdict.reason, live=verdict.live)
-        if not (seen.live or thorough):
-            return seen
-        match = site.gallery.search(dict(probes()))
-        person = match.best if match.reason is Reason.MATCH else None
-        reason = match.reason if seen.live else seen.reason
         if seen.live:
-            seen = replace(seen, embedding=self.embedder.within_band(probes()[0]))
-        return replace(seen, reason=reason, person=person, similarity=match.similarity)
+            seen = replace(seen, crops={view.band: view.tight for view in sighting.views})
+        return Examined(seen, probe if seen.live or thorough else None)
 
-    def probe(self, view: View) -> Probe:
-        return view.band, self.embedder.embed(view.tight, view.band)
+    def probe(self, views: Sequence[View]) -> Probe:
+        return self.embedder.probe({view.band: view.tight for view in views})
 
-    def identity_cues(self, sighting: Sighting, probes: Callable[[], list[Probe]]) -> Iterator[Cue]:
-        if len(sighting.views) == 2:
-            yield bands.same_face(self.embedder.similarity(*probes()), self._same_across_bands)
+    def identity_cues(self, probe: Probe) -> Iterator[Cue]:
+        if "vis" in probe and "nir" in probe:
+            yield bands.same_face(self.space.across_bands(probe), self._same_across_bands)
 
     def template(self, photo: Image, label: str, band: Band | None = None) -> Template:
         """A photo with no colour is taken as NIR, which has the stricter threshold at night."""
         crop = portrait_crop(photo, self.detector, label)
         band = band or ("vis" if has_colour(crop) else "nir")
         crop = as_grey(crop) if band == "nir" else crop
-        return Template(band, self.embedder.embed(crop, band), crop)
-
-    def resembles(self, first: Probe, second: Probe, rate: float) -> bool:
-        """Whether two faces are more alike than all but this share of pairs of strangers."""
-        tail = self._tails[band_pair(first[0], second[0])]
-        return self.embedder.similarity(first, second) >= similarity_at(tail, rate)
+        return Template(band, self.embedder.steady(crop, band), crop)
 
 
 def digest(view: View) -> int:

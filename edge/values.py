@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Literal
@@ -18,6 +19,11 @@ Band = Literal["vis", "nir"]
 Mode = Literal["both", "nir", "vis"]
 BANDS: tuple[Band, ...] = ("vis", "nir")
 MODES: tuple[Mode, ...] = ("both", "nir", "vis")
+
+Kind = Literal["vis", "nir", "hallucinated"]
+KINDS: dict[Band, tuple[Kind, ...]] = {"vis": ("vis",), "nir": ("nir", "hallucinated")}
+Faceprint = Mapping[Kind, Floats]
+"""A face's embeddings. A NIR face has two: as it is, and as it might look by day."""
 
 
 class Reason(str, Enum):
@@ -123,20 +129,20 @@ class Person:
 
 @dataclass(frozen=True)
 class Template:
-    """One enrolment photo: its embedding, and the aligned crop from which to make a new one."""
+    """One enrolment photo: its faceprint, and the aligned crop from which to make a new one."""
 
     band: Band
-    embedding: Floats = field(repr=False)
+    faceprint: Faceprint = field(repr=False)
     crop: Image = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Enrolled:
-    """One row of the gallery."""
+    """One face of a known person, as in a row of the gallery."""
 
     person: Person
     band: Band
-    embedding: Floats = field(repr=False)
+    faceprint: Faceprint = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -151,7 +157,11 @@ class Observation:
     liveness: float = 0.0
     person: Person | None = None
     similarity: float | None = None
+    margin: float = 0.0
+    """Past the threshold, in decades: at 1, ten times fewer strangers score as high."""
     digests: frozenset[int] = frozenset()
     """A checksum of the face's pixels in each band, to tell a repeated frame."""
     embedding: Floats | None = field(default=None, repr=False, compare=False)
     """Of a live face, to tell one stranger from the next. It is never stored."""
+    crops: Mapping[Band, Image] = field(default_factory=dict, repr=False, compare=False)
+    """Of a live face, aligned."""

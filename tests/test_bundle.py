@@ -22,7 +22,8 @@ from edge.simulate.people import COLLINS, HOPPER
 def test_the_int8_recogniser_agrees_with_opencv(pipeline, portrait):
     template = pipeline.template(read_photo(portrait), "")
     theirs = cv2.FaceRecognizerSF.create(str(pipeline.bundle.path("recogniser")), "")
-    assert template.embedding @ unit_length(theirs.feature(template.crop)[0]) > 0.985
+    ours = pipeline.embedder.probe({"vis": template.crop})["vis"]
+    assert ours @ unit_length(theirs.feature(template.crop)[0]) > 0.985
 
 
 @pytest.mark.parametrize("role", ["vit", "hallucination", "recogniser"])

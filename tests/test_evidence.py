@@ -12,8 +12,9 @@ from edge.values import ATTACKS, Observation, Person, Reason
 ADA, BEN = Person("1", "Ada"), Person("2", "Ben")
 STRANGERS = {"x": np.eye(4)[2], "y": np.eye(4)[3]}
 FRAMES = {
-    "A": {"reason": Reason.MATCH, "person": ADA, "embedding": np.eye(4)[0]},
-    "B": {"reason": Reason.MATCH, "person": BEN, "embedding": np.eye(4)[1]},
+    "A": {"reason": Reason.MATCH, "person": ADA, "margin": 5, "embedding": np.eye(4)[0]},
+    "B": {"reason": Reason.MATCH, "person": BEN, "margin": 5, "embedding": np.eye(4)[1]},
+    "w": {"reason": Reason.MATCH, "person": ADA, "margin": 0.4, "embedding": np.eye(4)[0]},
     "a": {"reason": Reason.UNKNOWN, "embedding": np.eye(4)[0]},
     **{key: {"reason": Reason.UNKNOWN, "embedding": face} for key, face in STRANGERS.items()},
     "!": {"reason": Reason.SPOOF},
@@ -94,6 +95,12 @@ def test_waiting_buys_no_luck():
     assert told("?" * 9000 + "A" * 20) == ["liveness_unsure", "alert"]
 
 
+def test_a_weak_match_will_do_at_first_but_not_after_many_tries():
+    assert told("www") == told("aaaawwww") == ["Ada"]
+    assert told("a" * 15 + "w" * 100) == ["unknown_person"]
+    assert told("a" * 15 + "A" * 6) == ["unknown_person", "Ada"]
+
+
 def test_repeated_attempts_ask_for_more_evidence_for_thirty_seconds():
     attempts = "!!! ! !!! "
     assert told(attempts + "A" * 8)[3:] == ["alert", "too_few_frames"]
@@ -115,7 +122,7 @@ def test_every_grant_rests_on_three_frames_of_that_person_and_nothing_against(ru
     script = "".join(letter * count for letter, count in runs)
     for number, verdict in verdicts(script):
         if getattr(verdict, "granted", False):
-            judged = script[: number + 1].replace("~", "").replace("f", "")
+            judged = script[: number + 1].replace("~", "").replace("f", "").replace("w", "A")
             assert judged.endswith(verdict.person.name[0] * 3)
 
 

@@ -1,13 +1,12 @@
 """`nightgate-export` from end to end, on a tiny recipe. The weights that come out are no good."""
 
-import shutil
 import tarfile
 
 import PIL.Image
 import pytest
-from support.paths import BIN, DATA, TEST_MODELS, needs_data
+from support.paths import DATA, TEST_MODELS, needs_data
 from support.showings import save_showings
-from support.site import json_lines, run
+from support.site import export, json_lines
 
 from edge.bundle.loader import Bundle
 from edge.errors import InputError, ModelError
@@ -22,10 +21,6 @@ from export.train.vit_model import pretrained_vit
 TINY = [
     f"--set={each}" for each in ("vit.steps=3", "vit.depth=1", "vit.size=48", "gate.samples=30")
 ]
-
-
-def export(*words, **options):
-    return run(BIN / "nightgate-export", *words, **options)
 
 
 @pytest.fixture(scope="module")
@@ -116,21 +111,6 @@ def test_the_report_counts_each_kind_of_attack():
 def test_a_bad_setting_is_explained(setting, expected):
     with pytest.raises(InputError, match=expected):
         Recipe().changed([setting])
-
-
-@needs_data
-def test_the_matcher_is_trained_converted_and_measured(data, tmp_path):
-    small = tmp_path / "data"
-    shutil.copytree(data / "liveness", small / "liveness")
-    (small / "nir-faces").symlink_to(DATA / "nir-faces")
-    for person in sorted((DATA / "lfw-aligned").iterdir())[:150]:
-        shutil.copytree(person, small / "lfw-aligned" / person.name)
-    stages = ["--only=hallucination", "--only=low-rank", "--set=hallucination.steps=20"]
-    export("train", "--data", small, "--out", tmp_path / "run", *stages)
-    export("convert", tmp_path / "run", "--data", small, "--out", tmp_path / "bundle")
-    shown = export("evaluate", "matching", "--data", small, "--bundle", tmp_path / "bundle").stdout
-    assert "| 10 photos | visible | 0/" in shown
-    assert "| 1 real NIR frame | real NIR | 0/" in shown
 
 
 @needs_data

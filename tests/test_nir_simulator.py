@@ -26,7 +26,17 @@ def test_a_face_turns_grey_and_varies_but_stays_the_same_person(pipeline):
     template = pipeline.template(read_photo(COLLINS), "")
     rng = np.random.default_rng(0)
     faces = [to_nir(template.crop, TEMPLATE[:2], rng, WIDE) for _ in range(12)]
-    alike = [pipeline.embedder.embed(face, "vis") @ template.embedding for face in faces]
+    alike = [
+        pipeline.embedder.probe({"nir": face})["nir"] @ template.faceprint["vis"] for face in faces
+    ]
     assert not any(map(has_colour, faces))
     assert np.ptp([face.mean() for face in faces]) > 40
     assert 0.5 < np.median(alike) < 0.9
+
+
+def test_hallucination_brings_a_reserved_look_nearer_to_the_photo(pipeline):
+    template, rng = pipeline.template(read_photo(COLLINS), ""), np.random.default_rng(0)
+    crops = [to_nir(template.crop, TEMPLATE[:2], rng, RESERVED) for _ in range(12)]
+    probes = [pipeline.embedder.probe({"nir": crop}) for crop in crops]
+    gains = [(probe["hallucinated"] - probe["nir"]) @ template.faceprint["vis"] for probe in probes]
+    assert np.mean(gains) > 0.03

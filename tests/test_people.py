@@ -34,6 +34,10 @@ def test_every_unusable_photo_is_named_and_nothing_is_enrolled(site):
         "wall.png": WALL,
         "two.png": np.hstack([portrait, portrait]),
         "tiny.png": cv2.resize(portrait, None, fx=0.3, fy=0.3, interpolation=cv2.INTER_AREA),
+        "upside-down.png": portrait[::-1, ::-1],
+        "tilted.png": cv2.warpAffine(
+            portrait, cv2.getRotationMatrix2D((225, 130), 42, 1), (512, 512)
+        ),
         "blurred.png": cv2.GaussianBlur(portrait, (0, 0), 5),
     }
     for name, picture in pictures.items():
@@ -47,6 +51,8 @@ def test_every_unusable_photo_is_named_and_nothing_is_enrolled(site):
         "wall.png": ": no face found",
         "two.png": ": 2 faces found",
         "tiny.png": ": the face is under 60 pixels",
+        "upside-down.png": ": the face is",
+        "tilted.png": ": the face is turned",
         "blurred.png": ": the face is blurred",
     }
     message = site.refusal("people", "add", "Ada", COLLINS, *(site.folder / n for n in expected))
@@ -67,10 +73,15 @@ def test_mix_ups_are_refused(site):
     site.enrol("Ada", COLLINS)
     with pytest.raises(InputError, match="already enrolled as Ada"):
         site.enrol("Ben", COLLINS)
+    with pytest.raises(InputError, match="Twins"):
+        site.enrol("Ada", COLLINS, namesake=True)
+    assert "--namesake" in site.refusal("people", "add", "Ada", HOPPER)
+    assert [person.photos for person in list_people(site.config)] == [1]
 
 
 def test_namesakes_are_removed_by_id_only(site):
-    first, second = site.enrol("Ada", COLLINS), site.enrol("Ada", HOPPER)
+    first, second = site.enrol("Ada", COLLINS), site.enrol("Ada", HOPPER, namesake=True)
+    assert site.enrol("Ada", HOPPER) == site.enrol(second.id, HOPPER) == second
     with pytest.raises(InputError, match="2 people are called"):
         remove_person(site.config, "Ada")
     remove_person(site.config, first.id)

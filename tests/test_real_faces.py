@@ -81,12 +81,12 @@ def test_a_reserved_persons_other_nir_frames_are_granted(site, reserved):
 def test_a_reserved_nir_person_is_told_from_the_other_fourteen_in_every_frame(pipeline):
     """Liveness is left out, so that it cannot hide a wrong match."""
     scenes = load_scenes(folders.nir_faces(DATA, "train", "validation", "test"), pipeline.detector)
-    probes = [(scene.item.person, dict([pipeline.probe(scene.view)])) for scene in scenes]
+    probes = [(scene.item.person, pipeline.probe([scene.view])) for scene in scenes]
     assert len({person for person, _ in probes}) == 15
     for reserved in SPLIT.nir_test:
         template = pipeline.template(read_photo(nir_frames(reserved)[0]), reserved)
-        gallery = pipeline.gallery([Enrolled(Person("", ""), template.band, template.embedding)])
-        assert {person for person, probe in probes if gallery.search(probe).best} == {reserved}
+        gallery = pipeline.gallery([Enrolled(Person("", ""), template.band, template.faceprint)])
+        assert {person for person, probe in probes if gallery.identify(probe).best} == {reserved}
 
 
 def test_the_other_fourteen_are_not_granted_at_the_door(site):

@@ -188,9 +188,8 @@ def nan(real):
         lambda p: p.judge._vit,
         lambda p: p.embedder._hallucination,
         lambda p: p.embedder._recogniser,
-        lambda p: p.embedder._low_rank,
     ],
-    ids=["detector", "gate", "vit", "hallucination", "recogniser", "low-rank"],
+    ids=["detector", "gate", "vit", "hallucination", "recogniser"],
 )
 def test_a_model_that_fails_denies(site, board, ada, monkeypatch, model, fault):
     def frames():

@@ -1,20 +1,19 @@
-import sqlite3
+import shutil
 import stat
-from contextlib import closing
 
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from support.site import on_disk, sql
 
 from edge.capture.photos import read_photo
 from edge.errors import StoreError
 from edge.operations.gallery import load_enrolled
 from edge.operations.people import list_people, remove_person
 from edge.simulate.people import COLLINS, HOPPER
-from edge.store import events
+from edge.store import database as store
+from edge.store import events, people, templates
 from edge.store.database import open_database
-
-
-def on_disk(site):
-    return b"".join(path.read_bytes() for path in site.state.iterdir())
+from edge.store.vault import Vault
 
 
 def enrolled(site):
@@ -22,15 +21,10 @@ def enrolled(site):
         return load_enrolled(database, site.config, site.pipeline)
 
 
-def sql(site, statement):
-    with closing(sqlite3.connect(site.state / "nightgate.db", isolation_level=None)) as database:
-        return database.execute(statement).fetchall()
-
-
 def test_faces_are_sealed_and_the_folder_is_private(site):
     site.enrol("Ada", COLLINS)
-    embedding = site.pipeline.template(read_photo(COLLINS), "").embedding
-    assert enrolled(site)[0].embedding.tolist() == embedding.tolist()
+    embedding = site.pipeline.template(read_photo(COLLINS), "").faceprint["vis"]
+    assert enrolled(site)[0].faceprint["vis"].tolist() == embedding.tolist()
     assert embedding.tobytes()[:16] not in on_disk(site)
     assert b"\x89PNG" not in on_disk(site)
     modes = [stat.S_IMODE(path.stat().st_mode) for path in (site.state, *site.state.iterdir())]
@@ -66,9 +60,25 @@ def test_a_lost_key_is_reported_and_never_replaced(site):
 
 def test_templates_of_another_model_are_remade_from_their_crops(site):
     site.enrol("Ada", COLLINS)
-    before = enrolled(site)[0].embedding.tolist()
+    before = enrolled(site)[0].faceprint["vis"].tolist()
     sql(site, "UPDATE templates SET model = 'older', embedding = x'00'")
-    assert enrolled(site)[0].embedding.tolist() == before
+    assert enrolled(site)[0].faceprint["vis"].tolist() == before
+
+
+def test_a_store_of_the_first_schema_opens_with_everyone_in_it(site, monkeypatch):
+    first = site.folder / "schema"
+    first.mkdir()
+    shutil.copy(store.SCHEMA / "001_initial.sql", first)
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "SCHEMA", first)
+        with open_database(site.state) as old:
+            (site.state / "secret.key").write_bytes(bytes(32))
+            vault, ada = Vault.__new__(Vault), people.add(old, "Ada")
+            vault._cipher = AESGCM(bytes(32))
+            templates.add(old, vault, ada, site.pipeline.template(read_photo(COLLINS), ""), "older")
+    assert sql(site, "PRAGMA user_version") == [(1,)]
+    assert [row.person for row in enrolled(site)] == [ada]
+    assert sql(site, "SELECT count(*) FROM pairs") == [(0,)]
 
 
 def test_a_newer_or_damaged_database_is_refused_untouched(site):

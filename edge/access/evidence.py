@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 
 from edge.values import ATTACKS, Mode, Observation, Person, Reason
@@ -18,6 +19,9 @@ UNSURE_FRAMES = 30
 # The longer a face has gone unmatched or in doubt, the more frames it needs: waiting buys no luck.
 DOUBTS_PER_EXTRA_FRAME = 4
 MAX_EXTRA_FOR_DOUBTS = 12
+# It needs a closer match too: a decade for each tenfold rise in tries, of so many frames each.
+# Without that, a stranger who holds one pose after another gets in six to nine times as often.
+FRAMES_PER_TRY = 4
 MAX_GAP_S = 1.5
 REMEMBERED_DIGESTS = 256
 
@@ -73,6 +77,9 @@ def weigh(
     visit: Visit, seen: Observation, now_s: float, frames: int
 ) -> tuple[Visit, Outcome | None]:
     """Adds one observation. An outcome comes back the first time that the visit earns it."""
+    least_margin = math.log10(1 + visit.unmatched / FRAMES_PER_TRY)
+    if seen.reason is Reason.MATCH and not seen.margin >= least_margin:
+        seen = replace(seen, reason=Reason.UNKNOWN, person=None)
     if _breaks_run(visit.run, seen, now_s):
         visit = replace(visit, run=None)
     if seen.reason in _PASSING or not seen.digests.isdisjoint(visit.digests):

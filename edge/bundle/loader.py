@@ -64,6 +64,11 @@ class Bundle:
         return self._version(("recogniser", "hallucination"))
 
     @property
+    def matching_version(self) -> str:
+        """Names all that a site's calibration starts from."""
+        return self._version(("recogniser", "hallucination", "low_rank"))
+
+    @property
     def liveness_version(self) -> str:
         """Names all that shapes a liveness verdict, so that a change is tested before it runs."""
         limits = self.manifest.thresholds

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -58,8 +59,13 @@ class ModelEntry(Strict):
 class Tail(Strict):
     """Strangers' similarity: one pair in 1,000 passes `base`, ten times fewer each `per_decade`."""
 
-    base: float = Field(ge=0.2, le=1)
-    per_decade: float = Field(ge=0.01, le=0.3)
+    base: float
+    per_decade: float
+
+    @staticmethod
+    def loosest(width: int) -> Tail:
+        """That of random directions in so many dimensions. No recogniser's can lie lower."""
+        return Tail(base=3 / math.sqrt(width), per_decade=0.45 / math.sqrt(width))
 
 
 class Thresholds(Strict):
@@ -71,8 +77,24 @@ class Thresholds(Strict):
     same_face: float = Field(gt=0, lt=1)
     """The least similarity between the two bands' views of one face."""
     tails: dict[BandPair, Tail] = Field(min_length=3)
+    mean_face: list[float] = Field(min_length=16)
+    mean_hallucinated: list[float]
+    """The training people's mean embeddings, which are taken off before any comparison."""
     fitted_to: str
     """The SHA-256 of the recogniser to which these and the low-rank transform belong."""
+
+    @model_validator(mode="after")
+    def _is_safe(self) -> Thresholds:
+        if len(self.mean_hallucinated) != len(self.mean_face):
+            raise ValueError("mean_face and mean_hallucinated differ in length")
+        least = Tail.loosest(len(self.mean_face))
+        for pair, tail in self.tails.items():
+            if tail.base < least.base or tail.per_decade < least.per_decade:
+                raise ValueError(
+                    f"the {pair} tail would let strangers in. Larger is stricter: base should be "
+                    f"at least {least.base:.3f}, and per_decade {least.per_decade:.3f}"
+                )
+        return self
 
 
 class Manifest(Strict):

@@ -9,7 +9,7 @@ def main() -> None:
     # Until there is something to unwind, Ctrl-C ends the process with no traceback.
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    from edge.cli import arming, commission, demo, events, inspection, people, terminal
+    from edge.cli import arming, calibrate, commission, demo, events, inspection, people, terminal
     from edge.cli.shell import new_app, run_app
 
     app = new_app("A face-recognition door terminal that works in the dark.")
@@ -19,6 +19,7 @@ def main() -> None:
     app.command()(inspection.inspect)
     app.add_typer(people.app, name="people")
     app.command()(commission.commission)
+    app.command()(calibrate.calibrate)
     app.command()(arming.arm)
     app.command()(arming.disarm)
     app.command()(events.events)

@@ -14,6 +14,7 @@ from edge.cli.shell import AsJson, ConfigFile, new_app
 from edge.config import load_config
 from edge.errors import InputError
 from edge.operations.people import clean_name, list_people, remove_person
+from edge.values import Band
 
 app = new_app("Enrol, list and erase people.")
 
@@ -29,6 +30,9 @@ def add(
             help="The light that the photos were taken in. Default: vis if in colour, else nir.",
         ),
     ] = None,
+    namesake: Annotated[
+        bool, typer.Option("--namesake", help="A new person, though the name is taken.")
+    ] = False,
     config: ConfigFile = None,
 ) -> None:
     """Enrol a person, or add photos to one who is enrolled."""
@@ -42,14 +46,13 @@ def add(
             'first, in quotes: nightgate people add "Ada Lovelace" ada.jpg'
         )
     settings, name = load_config(config), clean_name(name)
-    done = enrol_photos(settings, Pipeline(settings), name, photos, band.value if band else None)
+    chosen: Band | None = band.value if band else None
+    done = enrol_photos(settings, Pipeline(settings), name, photos, chosen, namesake)
     who, count = f"{done.person.name} ({done.person.id})", len(done.added)
     if done.is_new:
         print(f"Enrolled {who} from {_photos(count)}.")
     else:
         print(f"Added {_photos(count)} to {who}." if count else f"{who} already has these photos.")
-    if done.is_new and done.namesakes:
-        print("Another face is enrolled under this name, so this is a new person.", file=sys.stderr)
     if band is None and any(template.band == "nir" for template in done.added):
         print(
             "A photo with no colour was taken as infrared. If it is an ordinary black-and-white "
@@ -71,10 +74,24 @@ def list_(as_json: AsJson = False, config: ConfigFile = None) -> None:
 
 
 @app.command()
-def remove(id_or_name: str, config: ConfigFile = None) -> None:
-    """Erase a person: their name, templates and crops."""
-    person = remove_person(load_config(config), id_or_name)
-    print(f"Erased {person.name} ({person.id}).")
+def remove(
+    id_or_name: str,
+    photo: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Erase only this enrolled photo.")
+    ] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Erase a person: their name, templates, crops and pairs."""
+    settings = load_config(config)
+    if photo is None:
+        person = remove_person(settings, id_or_name)
+        print(f"Erased {person.name} ({person.id}).")
+        return
+    from edge.operations.photos import remove_photo
+    from edge.pipeline import Pipeline
+
+    person = remove_photo(settings, Pipeline(settings), id_or_name, photo)
+    print(f"Erased 1 photo of {person.name} ({person.id}).")
 
 
 def _photos(count: int) -> str:

@@ -14,6 +14,7 @@ from edge.daemon.delivery import Delivery
 from edge.daemon.door import Door
 from edge.daemon.journal import Journal
 from edge.daemon.lock import sole_terminal
+from edge.daemon.pair_keeper import Granted, PairKeeper
 from edge.daemon.roster import Roster
 from edge.daemon.worker import describe
 from edge.errors import ModelError
@@ -46,6 +47,7 @@ class Terminal:
         self._roster = Roster(config, pipeline, self.report_fault)
         self._tracker = Tracker()
         self._doorkeeper = Doorkeeper(config.access.frames, pipeline.same_face)
+        self._pairs = PairKeeper(config.terminal.state) if config.calibration.keep_pairs else None
         self._door: Door | None = None
         self._now_s = self._next_lens_fault_s = 0.0
         self._last_error: str | None = None
@@ -65,6 +67,9 @@ class Terminal:
             stack.callback(self._journal.stop, JOURNAL_FINISH_S)
             self._roster.start()
             stack.callback(self._roster.stop, 1.0)
+            if self._pairs:
+                self._pairs.start()
+                stack.callback(self._pairs.stop, 1.0)
             if door:
                 door.start()
                 stack.callback(door.close)
@@ -77,13 +82,16 @@ class Terminal:
         return self._roster.latest.armed
 
     def handle(self, pair: Pair) -> Observation:
-        seen = self._observe(pair)
+        revision, seen = self._roster.latest.revision, self._observe(pair)
         self._now_s = pair.time_s
         if seen.reason is Reason.LENS_COVERED and pair.time_s >= self._next_lens_fault_s:
             self._next_lens_fault_s = pair.time_s + LENS_FAULT_EVERY_S
             self.report_fault(seen.reason.value, _LENS_COVERED)
         track = self._tracker.follow(seen.place, pair.time_s)
-        self._act(self._doorkeeper.see(track, seen, pair.time_s))
+        verdicts = self._doorkeeper.see(track, seen, pair.time_s)
+        self._act(verdicts)
+        if any(isinstance(verdict, Outcome) and verdict.granted for verdict in verdicts):
+            self._keep_pair(seen, revision)
         return seen
 
     def pass_time(self, now_s: float) -> None:
@@ -111,7 +119,18 @@ class Terminal:
             )
             self._roster.wait_for_next_read()
 
+    def _keep_pair(self, granted: Observation, revision: int) -> None:
+        is_tested = granted.mode == "both" and self.armed.get("both") == "commissioned"
+        if self._pairs and is_tested and granted.person:
+            self._pairs.offer(Granted(granted.person, granted.crops, revision), granted.margin)
+
     def _report_old_models(self) -> None:
+        if self._roster.latest.site.calibration_is_outdated:
+            self.report_fault(
+                "calibration_outdated",
+                "The calibration was made for other matching models, so only its stricter "
+                "thresholds are in force. Run `nightgate calibrate` again.",
+            )
         for mode, judge in self._roster.latest.site.judges.items():
             if judge.version != self._pipeline.judge.version:
                 self.report_fault(

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from edge.bundle.manifest import BandPair, Tail
+from edge.bundle.manifest import Tail
+from edge.matching.embed import Probe
+from edge.matching.faces import Faces
+from edge.matching.space import Space, band_facing
 from edge.matching.thresholds import band_pair, similarity_at, threshold
-from edge.values import BANDS, Band, Enrolled, Floats, Person, Reason
+from edge.values import BANDS, Band, Enrolled, Faceprint, Floats, Person, Reason
 
 NEAR_TIE = 0.06
+# In decades. Further from the threshold, the mirror image hardly ever changes the answer.
+SECOND_LOOK_WITHIN = 0.6
 
 
 @dataclass(frozen=True)
@@ -20,64 +25,62 @@ class Match:
     best: Person | None = None
     """Whoever passed the threshold by most. In a near tie, nobody may be let in as them."""
     similarity: float | None = None
+    margin: float = -np.inf
+    """See `Observation.margin`."""
 
 
 class Gallery:
     """Never changed once built, so a daemon swaps in a new one between frames."""
 
     def __init__(
-        self,
-        enrolled: Sequence[Enrolled],
-        project: Callable[[Floats], Floats],
-        tails: Mapping[BandPair, Tail],
-        false_accept_rate: float,
+        self, enrolled: Sequence[Enrolled], space: Space, false_accept_rate: float
     ) -> None:
-        self._project, self._tails, self._rate = project, tails, false_accept_rate
-        by_band = {band: [row for row in enrolled if row.band == band] for band in BANDS}
-        self._people = [row.person for band in BANDS for row in by_band[band]]
+        self._space, self._rate = space, false_accept_rate
+        self._people = [row.person for band in BANDS for row in enrolled if row.band == band]
         numbers: dict[str, int] = {}
         self._owners = np.array([numbers.setdefault(p.id, len(numbers)) for p in self._people])
-        self._raw = {
-            band: np.array([row.embedding for row in rows])
-            for band, rows in by_band.items()
-            if rows
+        self._rows = {
+            band: {facing: space.place(faces.rows, band, facing) for facing in BANDS}
+            for band in BANDS
+            if (faces := Faces.of(enrolled, band))
         }
-        self._projected = {band: project(rows) for band, rows in self._raw.items()}
 
-    def search(self, probes: Mapping[Band, Floats]) -> Match:
-        """`probes` holds one face's embedding in each band that saw it."""
+    def identify(self, probe: Probe) -> Match:
+        """As the door does it: a close call is settled with the face's mirror image."""
+        match = self.search(probe)
+        if abs(match.margin) < SECOND_LOOK_WITHIN:
+            return self.search(probe.with_mirror_image)
+        return match
+
+    def search(self, face: Faceprint) -> Match:
         if not self._people:
             return Match(Reason.UNKNOWN)
-        comparisons = len(self._people) * len(probes)
-        scores, margins = [], []
-        for band, probe in probes.items():
-            blocks = list(self._compare(band, probe))
-            scores.append(np.concatenate([block for block, _ in blocks]))
-            margins.append(
-                np.concatenate(
-                    [block - threshold(tail, comparisons, self._rate) for block, tail in blocks]
-                )
-            )
-        margin = np.max(margins, axis=0)
-        row = int(margin.argmax())
-        similarity = float(scores[int(np.argmax([each[row] for each in margins]))][row])
-        if not margin[row] >= 0:
-            return Match(Reason.UNKNOWN, None, similarity)
-        runner_up = margin.max(where=self._owners != self._owners[row], initial=-np.inf)
-        reason = Reason.MATCH if margin[row] - runner_up >= NEAR_TIE else Reason.NEAR_TIE
-        return Match(reason, self._people[row], similarity)
+        blocks = list(self._compare(face))
+        limits = [threshold(tail, len(self._people), self._rate) for _, tail in blocks]
+        margins = np.concatenate([b - limit for (b, _), limit in zip(blocks, limits, strict=True)])
+        row = int(margins.argmax())
+        block, margin = int(row >= len(blocks[0][0])), float(margins[row])
+        found = margin + limits[block], margin / blocks[block][1].per_decade
+        if not margin >= 0:
+            return Match(Reason.UNKNOWN, None, *found)
+        runner_up = margins.max(where=self._owners != self._owners[row], initial=-np.inf)
+        reason = Reason.MATCH if margin - runner_up >= NEAR_TIE else Reason.NEAR_TIE
+        return Match(reason, self._people[row], *found)
 
-    def lookalikes(self, band: Band, probe: Floats, rate: float) -> set[Person]:
-        """Everyone who is more alike than all but `rate` of strangers."""
-        alike = [block >= similarity_at(tail, rate) for block, tail in self._compare(band, probe)]
+    def lookalikes(self, face: Faceprint) -> set[Person]:
+        """Everyone who is more alike than all but the rate's share of pairs of strangers."""
+        alike = [block >= similarity_at(tail, self._rate) for block, tail in self._compare(face)]
         return {self._people[row] for row in np.flatnonzero(np.concatenate([*alike, [False]]))}
 
-    def _compare(self, band: Band, probe: Floats) -> Iterator[tuple[Floats, Tail]]:
+    def signature(self, face: Faceprint) -> Floats:
+        """To tell a face from the one before it, by an embedding that the search needs anyway."""
+        band = band_facing(face, "vis")
+        facing: Band = band if band in self._rows else "vis"
+        return self._space.place(face, band, facing)
+
+    def _compare(self, face: Faceprint) -> Iterator[tuple[Floats, Tail]]:
         """Similarities to each band's templates, with how strangers score in that pair of bands."""
-        for other, rows in self._raw.items():
-            pair = band_pair(band, other)
-            if pair == "vis-vis":
-                similarities = rows @ probe
-            else:
-                similarities = self._projected[other] @ self._project(probe[None])[0]
-            yield similarities, self._tails[pair]
+        for theirs, rows in self._rows.items():
+            ours = band_facing(face, theirs)
+            similarities = rows[ours] @ self._space.place(face, ours, theirs)
+            yield similarities, self._space.tails[band_pair(ours, theirs)]

@@ -19,11 +19,11 @@ from edge.pipeline import Pipeline
 from edge.store import people, templates
 from edge.store.database import open_database, revision, transaction
 from edge.store.vault import Vault
-from edge.values import Band, Enrolled, Person, Template
+from edge.values import Band, Enrolled, Faceprint, Person, Template
 
 MAX_PHOTOS = 100
 # Lenient, since the operator says that the photos belong together. It catches mix-ups.
-MIX_UP_RATE = 1e-3
+MIX_UP_RATE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,15 @@ class Enrolment:
     person: Person
     is_new: bool
     added: list[Template]
-    namesakes: int
 
 
 def enrol_photos(
-    config: Config, pipeline: Pipeline, name: str, photos: Sequence[Path], band: Band | None = None
+    config: Config,
+    pipeline: Pipeline,
+    name: str,
+    photos: Sequence[Path],
+    band: Band | None = None,
+    namesake: bool = False,
 ) -> Enrolment:
     """Stores all the photos or none, and names every one that is unusable."""
     if not 0 < len(photos) <= MAX_PHOTOS:
@@ -48,16 +52,17 @@ def enrol_photos(
             problems.append(str(error))
     if problems:
         raise InputError("\n".join(problems) + " Nothing was enrolled.")
-    return enrol(config, pipeline, name, made)
+    return enrol(config, pipeline, name, made, namesake)
 
 
-def enrol(config: Config, pipeline: Pipeline, name: str, made: dict[str, Template]) -> Enrolment:
-    """A known face under its own name gains the photos. Another face is a new person.
+def enrol(
+    config: Config, pipeline: Pipeline, name: str, made: dict[str, Template], namesake: bool = False
+) -> Enrolment:
+    """A known name or id gains the photos, unless they are of a `namesake`.
 
     `made` holds each photo's template under the label by which messages call it.
     """
     name = clean_name(name)
-    _check_one_person(made, pipeline)
     with open_database(config.terminal.state) as database:
         # Any re-embedding happens here, before other writers are shut out.
         loaded_at = revision(database)
@@ -65,58 +70,70 @@ def enrol(config: Config, pipeline: Pipeline, name: str, made: dict[str, Templat
         with transaction(database):
             if revision(database) != loaded_at:
                 enrolled = load_enrolled(database, config, pipeline)
-            known = _already_enrolled(name, made, enrolled, pipeline)
+            named = [] if namesake else people.find(database, name)
+            known = _whose(made, named, enrolled, pipeline)
             person = known or people.add(database, name)
             added = _not_yet_stored(made, [row for row in enrolled if row.person == person])
             vault = Vault(config.terminal.state, database)
             for template in added:
                 templates.add(database, vault, person, template, pipeline.bundle.embedding_version)
             if added:
-                link_samples(
-                    database,
-                    vault,
-                    pipeline,
-                    [Enrolled(person, t.band, t.embedding) for t in added],
-                )
+                rows = [Enrolled(person, each.band, each.faceprint) for each in added]
+                link_samples(database, vault, pipeline, rows)
                 audit(database, config, "photos_added" if known else "person_added", person)
-            return Enrolment(person, known is None, added, len(people.find(database, name)) - 1)
+            return Enrolment(person, known is None, added)
 
 
-def _check_one_person(made: dict[str, Template], pipeline: Pipeline) -> None:
-    """Every photo must be linked to the first, directly or through the others."""
-    first, *apart = made
-    linked, probes = [first], {label: (t.band, t.embedding) for label, t in made.items()}
-    for label in linked:
-        alike = [o for o in apart if pipeline.resembles(probes[label], probes[o], MIX_UP_RATE)]
-        linked += alike
-        apart = [other for other in apart if other not in alike]
-    if apart:
-        raise InputError(
-            f"{apart[0]} does not show the same person as {first}. Enrol one person at a time. "
-            "Nothing was enrolled."
-        )
-
-
-def _already_enrolled(
-    name: str, made: dict[str, Template], enrolled: list[Enrolled], pipeline: Pipeline
+def _whose(
+    made: dict[str, Template], named: list[Person], enrolled: list[Enrolled], pipeline: Pipeline
 ) -> Person | None:
-    gallery, known = pipeline.gallery(enrolled), None
-    for label, template in made.items():
-        person = gallery.search({template.band: template.embedding}).best
-        if person and person.name.casefold() != name.casefold():
+    """Which of the `named` people all the photos show. With none named, a new person."""
+    faces = {label: template.faceprint for label, template in made.items()}
+    gallery, first = pipeline.gallery(enrolled), next(iter(faces))
+    matches = {label: gallery.search(face).best for label, face in faces.items()}
+    # Of two namesakes, the one whom the door would take the photos for.
+    candidates = [person for person in named if person in matches.values()][:1] or named
+    for label, person in matches.items():
+        if person and person not in candidates:
             raise InputError(
                 f"{label}: this face is already enrolled as {person.name} ({person.id}). Use that "
                 "name, or remove them first. Twins cannot be told apart, and need another way in."
             )
-        known = known or person
-    return known
+    if not named:
+        if apart := _apart(faces, [faces[first]], pipeline):
+            raise InputError(
+                f"{apart[0]} does not show the same person as {first}. Enrol one person at a "
+                "time. Nothing was enrolled."
+            )
+        return None
+    for person in candidates:
+        apart = _apart(faces, [row.faceprint for row in enrolled if row.person == person], pipeline)
+        if not apart:
+            return person
+    raise InputError(
+        f"{apart[0]} does not show the same person as {named[0].name}'s other photos. If this is "
+        "someone else of that name, add --namesake. Nothing was enrolled."
+    )
+
+
+def _apart(faces: dict[str, Faceprint], known: list[Faceprint], pipeline: Pipeline) -> list[str]:
+    """Those that are not linked to a known face, directly or through the others."""
+    linked, apart = list(known), list(faces)
+    for face in linked:
+        alike = [
+            label for label in apart if pipeline.space.resemble(face, faces[label], MIX_UP_RATE)
+        ]
+        linked += [faces[label] for label in alike]
+        apart = [label for label in apart if label not in alike]
+    return apart
 
 
 def _not_yet_stored(made: dict[str, Template], stored: list[Enrolled]) -> list[Template]:
     """Each template makes every threshold stricter, so the same photo is not kept twice."""
-    seen, new = [row.embedding for row in stored], []
+    seen, new = [row.faceprint[row.band] for row in stored], []
     for template in made.values():
-        if not any(np.allclose(template.embedding, other, atol=1e-4) for other in seen):
-            seen.append(template.embedding)
+        embedding = template.faceprint[template.band]
+        if not any(np.allclose(embedding, other, atol=1e-4) for other in seen):
+            seen.append(embedding)
             new.append(template)
     return new

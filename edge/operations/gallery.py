@@ -13,5 +13,5 @@ from edge.values import Enrolled
 def load_enrolled(database: Database, config: Config, pipeline: Pipeline) -> list[Enrolled]:
     """After a change of model this first embeds everyone again, so that nobody is lost."""
     vault, version = Vault(config.terminal.state, database), pipeline.bundle.embedding_version
-    templates.remake_stale(database, vault, version, pipeline.embedder.embed)
+    templates.remake_stale(database, vault, version, pipeline.embedder.steady)
     return templates.load(database, vault, version)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import unicodedata
 
 from edge.config import Config
-from edge.errors import InputError, StoreError
+from edge.errors import InputError
 from edge.operations.audit import audit
 from edge.store import people
-from edge.store.database import open_database, transaction, wipe_deleted
+from edge.store.database import Database, open_database, transaction, wipe_deleted
 from edge.values import Person
 
 MAX_NAME_LENGTH = 200
@@ -30,21 +30,18 @@ def list_people(config: Config) -> list[people.Listing]:
 
 
 def remove_person(config: Config, id_or_name: str) -> Person:
-    """Erases their name, templates and crops. Their events stay, and name nobody."""
+    """Erases their name, templates, crops and pairs. Their events stay, and name nobody."""
     with open_database(config.terminal.state) as database:
         with transaction(database):
-            person = _only(people.find(database, clean_name(id_or_name)), id_or_name, config)
+            person = find_one(database, config, id_or_name)
             people.remove(database, person)
             audit(database, config, "person_removed")
-        if not wipe_deleted(database):
-            raise StoreError(
-                f"{person.name} is removed, but another program has the database open, so traces "
-                "remain in its write-ahead log. Close that program and restart the daemon."
-            )
+        wipe_deleted(database, f"{person.name} is")
     return person
 
 
-def _only(found: list[Person], typed: str, config: Config) -> Person:
+def find_one(database: Database, config: Config, typed: str) -> Person:
+    found = people.find(database, clean_name(typed))
     if not found:
         raise InputError(
             f"Nobody in {config.terminal.state} has the id or name {typed!r}. "

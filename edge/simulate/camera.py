@@ -30,10 +30,10 @@ def photograph(image: Image, rng: np.random.Generator) -> Image:
     if rng.random() < 0.6:
         result = add_noise(result, rng.uniform(0, 5), rng)
     if rng.random() < 0.5:
-        result = _compress(result, int(rng.integers(45, 96)))
+        result = compress(result, int(rng.integers(45, 96)))
     return result
 
 
-def _compress(image: Image, quality: int) -> Image:
+def compress(image: Image, quality: int) -> Image:
     _, encoded = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])
     return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))

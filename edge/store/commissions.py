@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
 from edge.store.database import Database
-from edge.store.vault import Vault
+from edge.store.vault import Arrays, Vault
 from edge.values import BANDS, Band, Floats, Mode, Person
-
-Arrays = Mapping[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -88,10 +83,8 @@ def link(database: Database, number: int, person: Person) -> None:
 
 
 def _seal(vault: Vault, arrays: Arrays, kind: str, mode: Mode) -> bytes:
-    archive = io.BytesIO()
-    np.savez(archive, **arrays)  # type: ignore[arg-type]  # The stub confuses arrays with options.
-    return vault.seal(archive.getvalue(), f"commissioning {kind} of mode {mode}")
+    return vault.seal_arrays(arrays, f"commissioning {kind} of mode {mode}")
 
 
 def _open(vault: Vault, sealed: bytes, kind: str, mode: Mode) -> Arrays:
-    return dict(np.load(io.BytesIO(vault.open(sealed, f"commissioning {kind} of mode {mode}"))))
+    return vault.open_arrays(sealed, f"commissioning {kind} of mode {mode}")

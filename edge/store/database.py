@@ -41,14 +41,18 @@ def transaction(database: Database) -> Iterator[None]:
         yield
 
 
-def wipe_deleted(database: Database) -> bool:
-    """Deleted rows live on in the write-ahead log until it is emptied. False if a reader blocks."""
+def wipe_deleted(database: Database, what_is: str) -> None:
+    """Deleted rows live on in the write-ahead log until it is emptied."""
     busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    return not busy
+    if busy:
+        raise StoreError(
+            f"{what_is} removed, but another program has the database open, so traces remain in "
+            "its write-ahead log. Close that program and restart the daemon."
+        )
 
 
 def revision(database: Database) -> int:
-    """Changes whenever templates or commissions do."""
+    """Changes whenever templates, commissions or calibrations do."""
     return int(database.execute("SELECT number FROM revision").fetchone()[0])
 
 

@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-import cv2
 import numpy as np
 
 from edge.store.database import Database
 from edge.store.vault import Vault
-from edge.values import Band, Enrolled, Floats, Image, Person, Template
+from edge.values import KINDS, Band, Enrolled, Faceprint, Image, Person, Template
 
 _FLOAT = np.dtype("<f4")
 
 
 def add(database: Database, vault: Vault, person: Person, template: Template, model: str) -> None:
-    embedding = _seal_embedding(vault, template.embedding, person.id, template.band)
+    embedding = _seal(vault, template.faceprint, person.id, template.band)
     added = database.execute(
         "INSERT INTO templates (person_id, band, model, embedding) VALUES (?, ?, ?, ?)",
         (person.id, template.band, model, embedding),
     )
-    png = cv2.imencode(".png", template.crop)[1].tobytes()
-    sealed = vault.seal(png, _label("crop", person.id, template.band))
+    sealed = vault.seal_picture(template.crop, _label("crop", person.id, template.band))
     database.execute("INSERT INTO crops VALUES (?, ?)", (added.lastrowid, sealed))
 
 
@@ -33,17 +31,30 @@ def load(database: Database, vault: Vault, model: str) -> list[Enrolled]:
         (model,),
     )
     return [
-        Enrolled(
-            Person(owner, name),
-            band,
-            np.frombuffer(vault.open(sealed, _label("embedding", owner, band)), _FLOAT),
-        )
+        Enrolled(Person(owner, name), band, _open(vault, sealed, owner, band))
         for owner, name, band, sealed in rows
     ]
 
 
+def crops_of(database: Database, vault: Vault, person: Person) -> dict[int, Image]:
+    """By the template's number."""
+    rows = database.execute(
+        "SELECT id, band, picture FROM templates "
+        "JOIN crops ON template_id = id WHERE person_id = ?",
+        (person.id,),
+    )
+    return {
+        number: vault.open_picture(sealed, _label("crop", person.id, band))
+        for number, band, sealed in rows
+    }
+
+
+def remove(database: Database, number: int) -> None:
+    database.execute("DELETE FROM templates WHERE id = ?", (number,))
+
+
 def remake_stale(
-    database: Database, vault: Vault, model: str, embed: Callable[[Image, Band], Floats]
+    database: Database, vault: Vault, model: str, embed: Callable[[Image, Band], Faceprint]
 ) -> None:
     """Embeds again, from its crop, each template that another model made."""
     stale = database.execute("SELECT id FROM templates WHERE model != ?", (model,)).fetchall()
@@ -53,16 +64,22 @@ def remake_stale(
             "JOIN crops ON template_id = id WHERE id = ?",
             (number,),
         ).fetchall():
-            png = np.frombuffer(vault.open(sealed, _label("crop", owner, band)), np.uint8)
-            embedding = embed(np.asarray(cv2.imdecode(png, cv2.IMREAD_COLOR)), band)
+            faceprint = embed(vault.open_picture(sealed, _label("crop", owner, band)), band)
             database.execute(
                 "UPDATE templates SET model = ?, embedding = ? WHERE id = ?",
-                (model, _seal_embedding(vault, embedding, owner, band), number),
+                (model, _seal(vault, faceprint, owner, band), number),
             )
 
 
-def _seal_embedding(vault: Vault, embedding: Floats, owner: str, band: Band) -> bytes:
-    return vault.seal(embedding.astype(_FLOAT).tobytes(), _label("embedding", owner, band))
+def _seal(vault: Vault, faceprint: Faceprint, owner: str, band: Band) -> bytes:
+    """The band's kinds of embedding, one after the other."""
+    rows = np.array([faceprint[kind] for kind in KINDS[band]], _FLOAT)
+    return vault.seal(rows.tobytes(), _label("embedding", owner, band))
+
+
+def _open(vault: Vault, sealed: bytes, owner: str, band: Band) -> Faceprint:
+    values = np.frombuffer(vault.open(sealed, _label("embedding", owner, band)), _FLOAT)
+    return dict(zip(KINDS[band], values.reshape(len(KINDS[band]), -1), strict=True))
 
 
 def _label(kind: str, owner: str, band: Band) -> str:

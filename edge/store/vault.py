@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import io
 import os
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import cv2
+import numpy as np
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from edge.errors import StoreError
 from edge.store.database import Database
+from edge.values import Floats, Image
 
 FILE_NAME = "secret.key"
 NONCE_BYTES = 12
+
+Arrays = Mapping[str, Floats]
 
 
 class Vault:
@@ -25,7 +32,8 @@ class Vault:
         try:
             # A new key beside old templates would hide the loss, and mix two keys in one store.
             in_use = database.execute(
-                "SELECT 1 FROM templates UNION ALL SELECT 1 FROM commissions"
+                "SELECT 1 FROM templates UNION ALL SELECT 1 FROM commissions "
+                "UNION ALL SELECT 1 FROM calibrations"
             ).fetchone()
             if not in_use and not self._path.exists():
                 _create_key(self._path)
@@ -48,6 +56,21 @@ class Vault:
                 f"The stored {label} does not open with {self._path}: the key is another "
                 "terminal's, or the database was altered. Restore both from one copy."
             ) from error
+
+    def seal_picture(self, picture: Image, label: str) -> bytes:
+        return self.seal(cv2.imencode(".png", picture)[1].tobytes(), label)
+
+    def open_picture(self, sealed: bytes, label: str) -> Image:
+        png = np.frombuffer(self.open(sealed, label), np.uint8)
+        return np.asarray(cv2.imdecode(png, cv2.IMREAD_COLOR))
+
+    def seal_arrays(self, arrays: Arrays, label: str) -> bytes:
+        archive = io.BytesIO()
+        np.savez(archive, **arrays)  # type: ignore[arg-type]  # The stub takes arrays for options.
+        return self.seal(archive.getvalue(), label)
+
+    def open_arrays(self, sealed: bytes, label: str) -> Arrays:
+        return dict(np.load(io.BytesIO(self.open(sealed, label))))
 
 
 def _create_key(path: Path) -> None:

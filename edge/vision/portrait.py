@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from edge.errors import InputError
 from edge.values import Image, Reason
 from edge.vision import quality
-from edge.vision.align import tight_crop
+from edge.vision.align import tight_crop, wide_crop
 from edge.vision.detect import SEARCH_SIDE, Detector, Face
 
 # Searched only if the usual size shows no face, as in a full-length photo.
@@ -16,6 +17,10 @@ SECOND_SEARCH_SIDE = 960
 BYSTANDER_SIZE = 0.35
 # Below this many pixels in the search, landmarks are too rough for a template kept for years.
 CLOSER_LOOK_BELOW = 60
+# Stricter than at the door. A face enlarged from 16 pixels is under it, and 99% of portraits over.
+MIN_SHARPNESS = 0.2
+TURNS, TURNED_CROP = (35, -35, 90, -90, 180), 96
+CLEARER_BY = 0.005
 
 _FIXES = {
     Reason.TOO_FAR: f"the face is under {quality.MIN_PIXELS} pixels. Use a closer or larger photo",
@@ -39,9 +44,23 @@ def portrait_crop(image: Image, detector: Detector, label: str) -> Image:
         raise InputError(f"{label}: {len(faces)} faces found. Crop it to the one person to enrol.")
     image, face = _closer_look(image, faces[0], detector)
     crop = tight_crop(image, face.landmarks)
-    if flaw := quality.flaw(face, image, crop):
+    if flaw := quality.flaw(face, image, crop, MIN_SHARPNESS) or _on_its_side(
+        image, face, detector
+    ):
         raise InputError(f"{label}: {_FIXES[flaw]}.")
     return crop
+
+
+def _on_its_side(image: Image, face: Face, detector: Detector) -> Reason | None:
+    """The detector draws upright landmarks even on such a face, but is surer once it is turned."""
+    crop = wide_crop(image, face.landmarks, TURNED_CROP)
+
+    def score(degrees: int) -> float:
+        turn = cv2.getRotationMatrix2D((TURNED_CROP / 2, TURNED_CROP / 2), degrees, 1)
+        turned = cv2.warpAffine(crop, turn, crop.shape[:2], borderMode=cv2.BORDER_REPLICATE)
+        return max((found.score for found in detector.find(turned)), default=0)
+
+    return Reason.TURNED if max(map(score, TURNS)) > score(0) + CLEARER_BY else None
 
 
 def _clear_faces(faces: list[Face]) -> list[Face]:

@@ -36,7 +36,7 @@ def has_rival(faces: list[Face]) -> bool:
     return len(faces) > 1 and faces[1].box.size >= RIVAL_SIZE * faces[0].box.size
 
 
-def flaw(face: Face, image: Image, tight: Image) -> Reason | None:
+def flaw(face: Face, image: Image, tight: Image, sharpness: float = MIN_SHARPNESS) -> Reason | None:
     """The first thing wrong with the face's size, place, exposure, pose or sharpness."""
     grey = cv2.cvtColor(tight[_INNER_FACE], cv2.COLOR_BGR2GRAY)
     in_view = (face.landmarks >= 0).all() and (face.landmarks < image.shape[1::-1]).all()
@@ -46,7 +46,7 @@ def flaw(face: Face, image: Image, tight: Image) -> Reason | None:
         (Reason.TOO_DARK, grey.mean() >= MIN_BRIGHTNESS),
         (Reason.TOO_BRIGHT, (grey > 250).mean() <= MAX_BURNT_SHARE),
         (Reason.TURNED, _faces_the_camera(face.landmarks)),
-        (Reason.BLURRED, _sharpness(grey) >= MIN_SHARPNESS),
+        (Reason.BLURRED, _sharpness(grey) >= sharpness),
         (Reason.COVERED, face.score >= MIN_SCORE),
     )
     return next((reason for reason, passed in checks if not passed), None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from edge.cli.shell import ConfigFile, new_app, run_app
 from edge.config import load_config
 from export.cli import evaluate
 from export.cli.options import TRAINING, BundleFolder, Data, Settings, require
-from export.train.recipe import Recipe, Stage
+from export.train.recipe import MATCHER, Recipe, Stage
 
 app = new_app("Train Nightgate's models, convert them to a bundle, and measure it.")
 
@@ -28,18 +29,40 @@ def train(
         Path | None, typer.Option(help="Samples from `nightgate commission --export`.")
     ] = None,
     start: Annotated[Path | None, typer.Option(help="A run whose ViT to go on from.")] = None,
+    recogniser: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An ONNX recogniser, in place of SFace.")
+    ] = None,
+    fold: Annotated[
+        str | None, typer.Option(help="Of CASIA: dev, the default, or 1 to 10.")
+    ] = None,
     settings: Settings = None,
+    bundle: BundleFolder = None,
     config: ConfigFile = None,
 ) -> None:
     """Train the gate, the ViT, the hallucination network and the low-rank embedding."""
-    held_out, models = tuple(sorted(hold_out or ())), load_config(config).models
-    recipe = Recipe(held_out=held_out, site=site, start=start).changed(settings or [])
+    models = load_config(config).with_bundle(bundle).models
+    recipe = Recipe(
+        held_out=tuple(sorted(hold_out or ())),
+        site=site,
+        start=start,
+        recogniser_file=recogniser and recogniser.absolute(),
+        fold=fold,
+    ).changed(settings or [])
     require(*TRAINING)
     from edge.bundle.loader import Bundle
     from export.train.run import Run
 
-    Run(out, data, recipe, Bundle(models.folder, models.bundle)).train(only or list(Stage))
-    print(f"Next: nightgate-export convert {out} --data {data} --out BUNDLE")
+    run = Run(out, data, recipe, Bundle(models.folder, models.bundle))
+    run.train(_stages(only, data, recipe))
+    options = f"--data {data}" + (f" --bundle {bundle}" if bundle else "")
+    print(f"Next: nightgate-export convert {out} {options} --out BUNDLE")
+
+
+def _stages(only: list[Stage] | None, data: Path, recipe: Recipe) -> Sequence[Stage]:
+    """A new recogniser needs the low-rank stage, and no other. Pairs train only the matcher."""
+    if recipe.recogniser_file:
+        return [*(only or []), Stage.LOW_RANK]
+    return only or (list(Stage) if (data / "liveness").is_dir() else MATCHER)
 
 
 @app.command()

@@ -113,11 +113,54 @@ def heat_map(
 
 
 @app.command()
-def matching(data: Data, bundle: BundleFolder = None, config: ConfigFile = None) -> None:
-    """Strangers accepted and enrolled people missed, on the test people."""
+def matching(
+    data: Annotated[Path, typer.Option(help="The data folder, real pairs, or CASIA NIR-VIS 2.0.")],
+    plots: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw CMC, DET and a sheet of faces here.")
+    ] = None,
+    folds: Annotated[
+        list[str] | None, typer.Option("--fold", help="Of CASIA: dev, or 1 to 10. Repeatable.")
+    ] = None,
+    bundle: BundleFolder = None,
+    config: ConfigFile = None,
+) -> None:
+    """Rank-1, verification rates, and FPIR and FNIR by gallery size, on the test people."""
     from export.evaluate.matching import report
 
-    print(report(data, _pipeline(config, bundle)))
+    if plots:
+        require("matplotlib")
+        plots.mkdir(parents=True, exist_ok=True)
+    for section in report(data, _pipeline(config, bundle), folds or [], plots):
+        print(section, flush=True)
+    print("Bounds are one-sided, at 95%. A rate under its bound is extrapolated.")
+
+
+@app.command()
+def visits(
+    data: Data,
+    most: Annotated[int, typer.Option(min=1, help="Visits from each source.")] = 1000,
+    bundle: BundleFolder = None,
+    config: ConfigFile = None,
+) -> None:
+    """Strangers who stay and try one pose after another, through the daemon."""
+    from export.evaluate.visits import report
+
+    print(report(data, load_config(config).with_bundle(bundle), most))
+
+
+@app.command()
+def simulator(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The picture to write.")],
+    bundle: BundleFolder = None,
+    config: ConfigFile = None,
+) -> None:
+    """Simulated NIR beside real NIR, in pictures and in scores."""
+    require("matplotlib")
+    from export.evaluate.simulator import report
+
+    print(report(data, _pipeline(config, bundle), out))
+    print(f"Wrote {out}. It shows faces.")
 
 
 def _pipeline(config: Path | None, bundle: Path | None) -> Pipeline:

@@ -8,11 +8,11 @@ from pathlib import Path
 from edge.bundle.loader import Bundle
 from edge.bundle.manifest import FILE_NAME, GATE_ROLES, ROLES, Manifest, Role, Thresholds
 from edge.errors import InputError
-from export.convert.entries import Converted
+from export.convert.entries import Converted, kept
 from export.convert.liveness import VIT_THRESHOLDS, convert_gate, convert_vit
 from export.convert.matching import convert_matcher
-from export.train.recipe import Recipe, Stage
-from export.train.run import is_finished
+from export.train.recipe import MATCHER, Recipe, Stage
+from export.train.results import is_finished
 
 
 def convert(run: Path, data: Path, base: Bundle, out: Path) -> Manifest:
@@ -24,17 +24,17 @@ def convert(run: Path, data: Path, base: Bundle, out: Path) -> Manifest:
     if out.exists():
         raise InputError(f"{out} already exists. Choose a new --out folder, or remove that one.")
     models: dict[Role, Converted] = {}
-    thresholds, kept = dict(base.manifest.thresholds), set(base.manifest.models)
+    thresholds, left = dict(base.manifest.thresholds), set(base.manifest.models)
     if Stage.GATE in finished:
         models |= convert_gate(run, data)
-        kept -= set(GATE_ROLES)
+        left -= set(GATE_ROLES)
     if Stage.VIT in finished:
         models["vit"] = convert_vit(run, data)
         thresholds |= VIT_THRESHOLDS
-    if finished & {Stage.HALLUCINATION, Stage.LOW_RANK}:
+    if finished & set(MATCHER):
         matcher, measured = convert_matcher(run, data, base)
         models, thresholds = models | matcher, thresholds | measured
-    models |= {r: Converted(base.manifest.models[r], base.content(r)) for r in kept - set(models)}
+    models |= {r: kept(base, r) for r in left - set(models)}
     entries = {role: models[role].entry for role in ROLES if role in models}
     manifest = Manifest(format_version=1, models=entries, thresholds=Thresholds(**thresholds))
     _write(out, manifest, [model for model in models.values() if not model.entry.hub_repo])

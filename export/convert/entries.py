@@ -6,6 +6,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
+from edge.bundle.loader import Bundle
 from edge.bundle.manifest import Input, ModelEntry, Role
 from edge.bundle.rewrites import rewrite
 from edge.bundle.session import Model
@@ -38,6 +39,10 @@ def ours(role: Role, content: bytes, convention: Input, data: str, **more: Any) 
         **more,
     )
     return Converted(entry, content).answered()
+
+
+def kept(base: Bundle, role: Role) -> Converted:
+    return Converted(base.manifest.models[role], base.content(role))
 
 
 def features(*shape: int) -> Input:

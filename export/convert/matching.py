@@ -5,24 +5,21 @@ from __future__ import annotations
 from pathlib import Path
 
 from edge.bundle.loader import Bundle
-from edge.bundle.manifest import Role
-from edge.bundle.session import to_tensor
-from edge.capture.photos import read_photo
-from edge.matching.embed import Embedder
+from edge.bundle.manifest import Role, Tail
+from edge.errors import InputError
+from edge.matching.space import Space
 from edge.matching.thresholds import similarity_at
 from edge.vision.detect import Detector
 from export.convert import networks
+from export.convert.embedder import convert_embedder, embedder_of
 from export.convert.entries import Converted, features, ours
-from export.convert.recogniser import int8_ranges
-from export.convert.tails import measure_tails
-from export.datasets import folders
-from export.datasets.faces import read_as_nir
-from export.train.hallucination import INPUT, Hallucinator
-from export.train.recipe import Stage
-from export.train.run import weights
+from export.convert.tails import measure_tails, tighten_on_real_pairs
+from export.datasets.corpora import open_corpus
+from export.datasets.nir_faces import real_nir
+from export.datasets.prints import Prints
+from export.train.recipe import Recipe, Stage
+from export.train.results import weights
 
-TRAINED_ON = "lfw-aligned, with simulated NIR"
-CALIBRATION_FACES = 48
 # Two different people pass for one face across the bands this often.
 SAME_FACE_RATE = 1e-4
 
@@ -31,32 +28,30 @@ def convert_matcher(
     run: Path, data: Path, base: Bundle
 ) -> tuple[dict[Role, Converted], dict[str, object]]:
     """The models, and their part of the manifest's thresholds."""
-    faces = folders.lfw(data, folders.ALIGNED, "train")
-    faces = faces[:: max(1, len(faces) // CALIBRATION_FACES)]
-    low_rank = weights(run, Stage.LOW_RANK)
-    transform = low_rank["transform"].numpy()
-    projection = networks.projection(transform)
-    models: dict[Role, Converted] = {
-        "recogniser": _recogniser(base, faces),
-        "hallucination": _hallucination(run, faces),
-        "low_rank": ours("low_rank", projection, features(len(transform)), TRAINED_ON),
+    fitted, detector = weights(run, Stage.LOW_RANK), Detector(base.load("detector"))
+    corpus = open_corpus(data, detector, Recipe.of(run).fold)
+    models = convert_embedder(run, corpus, base)
+    recogniser = models["recogniser"].entry.sha256
+    if (corpus.name, recogniser) != (fitted["data"], fitted["fitted_to"]):
+        raise InputError(
+            f"{run} was trained on other data ({fitted['data']}) or with another recogniser. "
+            "Give the same --data and --bundle as to `train`."
+        )
+    arrays = [fitted[name].numpy() for name in ("mean_face", "mean_hallucinated", "transform")]
+    tails = {pair: Tail(**tail) for pair, tail in fitted["tails"].items()}
+    space, prints = Space(arrays[0], arrays[1], arrays[2], tails), Prints(embedder_of(models))
+    if corpus.simulated:
+        tails = measure_tails(
+            corpus, real_nir(data, detector, "train", "validation"), prints, space
+        )
+    else:
+        tails = tighten_on_real_pairs(corpus, prints, space)
+    projection = networks.projection(space.transform)
+    models["low_rank"] = ours("low_rank", projection, features(len(space.transform)), corpus.name)
+    return models, {
+        "tails": tails,
+        "same_face": round(similarity_at(tails["vis-nir"], SAME_FACE_RATE), 4),
+        "mean_face": [round(value, 5) for value in space.mean_face.tolist()],
+        "mean_hallucinated": [round(value, 5) for value in space.mean_hallucinated.tolist()],
+        "fitted_to": recogniser,
     }
-    embedder = Embedder(*(model.load() for model in models.values()))
-    tails = measure_tails(data, Detector(base.load("detector")), embedder)
-    same_face = round(similarity_at(tails["vis-nir"], SAME_FACE_RATE), 4)
-    return models, {"tails": tails, "same_face": same_face, "fitted_to": low_rank["fitted_to"]}
-
-
-def _hallucination(run: Path, faces: list[folders.Item]) -> Converted:
-    network = Hallucinator()
-    network.load_state_dict(weights(run, Stage.HALLUCINATION))
-    samples = [to_tensor(read_as_nir(item.path), INPUT) for item in faces]
-    return ours("hallucination", networks.static_int8(network, INPUT, samples), INPUT, TRAINED_ON)
-
-
-def _recogniser(base: Bundle, faces: list[folders.Item]) -> Converted:
-    entry, content = base.manifest.models["recogniser"], base.content("recogniser")
-    if entry.rewrite == "sface_int8":
-        ranges = int8_ranges(content, entry.input, [read_photo(item.path) for item in faces])
-        entry = entry.model_copy(update={"int8_ranges": ranges})
-    return Converted(entry, content).answered()

@@ -2,51 +2,87 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from statistics import NormalDist
-
 import numpy as np
 
 from edge.bundle.manifest import BandPair, Tail
-from edge.capture.photos import read_photo
-from edge.matching.embed import Embedder
-from edge.matching.thresholds import BASE_RATE
+from edge.errors import InputError
+from edge.matching.faces import Faces
+from edge.matching.space import Space
+from edge.matching.thresholds import BASE_RATE, normal_base
 from edge.values import Floats
-from edge.vision.detect import Detector
-from export.datasets import folders
-from export.datasets.faces import embed_all, people_of, read_as_nir
-from export.datasets.scenes import load_scenes
+from export.datasets.faces import Corpus, Face
+from export.datasets.prints import Prints
 
 # People who are enrolled and seen by one NIR camera in one room score about this much higher
 # than the mix of rooms that is measured here.
 SAME_NIR_CAMERA = 0.1
-LEAST_PER_DECADE = 0.04
+# In standard deviations. A normal tail's, which holds where the pairs are too few to show one.
+LEAST_PER_DECADE = 0.59
+MIN_PEOPLE = 5
+# A recogniser that misses more of its own people than this is being fed wrongly.
+MAX_MISSED_AT_BASE = 0.3
 
 
-def measure_tails(data: Path, detector: Detector, embedder: Embedder) -> dict[BandPair, Tail]:
-    faces = folders.lfw(data, folders.ALIGNED, "validation")
-    visible = embed_all(faces, lambda path: embedder.embed(read_photo(path), "vis"), "Visible")
-    simulated = embed_all(faces, lambda path: embedder.embed(read_as_nir(path), "nir"), "NIR")
-    scenes = load_scenes(folders.nir_faces(data, "train", "validation"), detector)
-    real = embedder.project(np.array([embedder.embed(scene.view.tight, "nir") for scene in scenes]))
-    strangers, projected = _different(people_of(faces)), embedder.project(visible)
-    across = _tail((embedder.project(simulated) @ projected.T)[strangers])
-    real_base = float(np.quantile(real @ projected.T, 1 - BASE_RATE))
+def measure_tails(
+    corpus: Corpus, real: list[Face], prints: Prints, space: Space
+) -> dict[BandPair, Tail]:
+    """The training people pad the gallery, for more pairs. `real` holds real NIR faces."""
+    photos = _enough(corpus.faces("validation", "vis"), "validation people")
+    gallery = prints.rows(photos + corpus.faces("train", "vis"), mirrored=True)
+    by_day = _tail(space, prints.rows(photos + corpus.faces("train", "vis")), gallery)
+    _check_it_recognises(space, prints.rows(photos), by_day)
+    simulated = prints.rows(corpus.faces("validation", "nir"), "hallucinated")
+    in_nir = prints.rows(_enough(real, "real NIR people outside the test"))
+    across, real_across = _tail(space, simulated, gallery), _tail(space, in_nir, gallery)
     # Ten people are too few to show a tail, so it is extrapolated from their mean and spread.
-    in_nir = (real @ real.T)[_different(people_of([scene.item for scene in scenes]))]
-    nir_base = NormalDist(in_nir.mean(), in_nir.std()).inv_cdf(1 - BASE_RATE) + SAME_NIR_CAMERA
+    nir_base = max(normal_base(_strangers(space, in_nir, in_nir)), by_day.base) + SAME_NIR_CAMERA
     return {
-        "vis-vis": _tail((visible @ visible.T)[strangers]),
-        "vis-nir": Tail(base=round(max(across.base, real_base), 4), per_decade=across.per_decade),
-        "nir-nir": Tail(base=round(nir_base, 4), per_decade=across.per_decade),
+        "vis-vis": by_day,
+        "vis-nir": Tail(base=max(across.base, real_across.base), per_decade=across.per_decade),
+        "nir-nir": Tail(base=round(nir_base, 4), per_decade=by_day.per_decade),
     }
 
 
-def _different(people: Floats) -> Floats:
-    return np.asarray(people[:, None] != people)
+def tighten_on_real_pairs(corpus: Corpus, prints: Prints, space: Space) -> dict[BandPair, Tail]:
+    """One collection shows one crowd, so it can raise a threshold but not lower one."""
+    nir = prints.rows(_enough(corpus.faces("validation", "nir"), "validation people"))
+    photos = corpus.faces("validation", "vis") + corpus.faces("train", "vis")
+    measured: dict[BandPair, float] = {
+        "vis-nir": normal_base(_strangers(space, nir, prints.rows(photos, mirrored=True))),
+        "nir-nir": normal_base(_strangers(space, nir, nir)),
+    }
+    return dict(space.raised_to(measured).tails)
 
 
-def _tail(scores: Floats) -> Tail:
+def _enough(faces: list[Face], who: str) -> list[Face]:
+    if (count := len({face.person for face in faces})) < MIN_PEOPLE:
+        raise InputError(
+            f"Thresholds need {MIN_PEOPLE} {who}, and the data has {count}. Add more people."
+        )
+    return faces
+
+
+def _strangers(space: Space, probes: Faces, gallery: Faces) -> Floats:
+    return np.asarray(space.scores(probes, gallery)[~probes.same_person(gallery)])
+
+
+def _tail(space: Space, probes: Faces, gallery: Faces) -> Tail:
     """A straight line through two decades. Real tails bend down, so beyond them it errs strict."""
+    scores, least = _strangers(space, probes, gallery), Tail.loosest(len(space.mean_face))
     base, rare = np.quantile(scores, [1 - BASE_RATE, 1 - BASE_RATE / 100]).tolist()
-    return Tail(base=round(base, 4), per_decade=round(max((rare - base) / 2, LEAST_PER_DECADE), 4))
+    per_decade = max((rare - base) / 2, LEAST_PER_DECADE * float(scores.std()), least.per_decade)
+    base = max(base, normal_base(scores), least.base)
+    return Tail(base=_rounded_up(base), per_decade=_rounded_up(per_decade))
+
+
+def _check_it_recognises(space: Space, photos: Faces, tail: Tail) -> None:
+    own = space.scores(photos, photos)[np.triu(photos.same_person(photos), 1)]
+    if (missed := (own < tail.base).sum()) > MAX_MISSED_AT_BASE * len(own):
+        raise InputError(
+            f"The recogniser takes {missed} of {len(own)} pairs of one person's photos for "
+            "strangers. Check recogniser.channels, recogniser.low and recogniser.high."
+        )
+
+
+def _rounded_up(value: float) -> float:
+    return float(np.ceil(value * 1e4) / 1e4)

@@ -1,38 +1,40 @@
-"""Aligned faces for the matcher, in visible light and in simulated NIR."""
+"""What the matcher learns from and is tested on: people's aligned faces, in both bands."""
 
 from __future__ import annotations
 
-import zlib
-from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
-from edge.capture.photos import read_photo
-from edge.simulate.camera import add_noise
-from edge.simulate.canvas import blur
-from edge.simulate.nir import to_nir
-from edge.values import Floats, Image
-from edge.vision.align import TEMPLATE
-from export.datasets.folders import Item
-from export.datasets.split import SPLIT
-from export.progress import progress
+from edge.values import Band, Image
+from export.datasets.split import Part
 
 
-def simulated_nir(face: Image, rng: np.random.Generator) -> Image:
-    nir = blur(to_nir(face, TEMPLATE[:2], rng), rng.uniform(0.1, 0.9))
-    return add_noise(nir, rng.uniform(0, 3), rng)
+@dataclass(frozen=True, eq=False)
+class Face:
+    person: str
+    band: Band
+    picture: Path
+    """What it was made from. A probe must never meet its own picture in a gallery."""
+    crop: Image = field(repr=False)
 
 
-def read_as_nir(path: Path) -> Image:
-    """Seeded by the file's name, so that a picture is the same whatever it is listed with."""
-    rng = np.random.default_rng([SPLIT.seed, zlib.crc32(path.name.encode())])
-    return simulated_nir(read_photo(path), rng)
+class Corpus(Protocol):
+    name: str
+    simulated: bool
+
+    def faces(self, part: Part, band: Band) -> list[Face]:
+        """No person is in two parts."""
+
+    def training_pair(self, rng: np.random.Generator) -> tuple[Image, Image]:
+        """A NIR face and a visible one of the same person, which do not lie exactly alike."""
 
 
-def embed_all(items: list[Item], embed: Callable[[Path], Floats], description: str) -> Floats:
-    return np.array([embed(item.path) for item in progress(items, description)])
-
-
-def people_of(items: list[Item]) -> Floats:
-    return np.array([item.person for item in items])
+def first_of_each(faces: list[Face], count: int = 1) -> dict[str, list[Face]]:
+    """By person. Those who have fewer are left out."""
+    found: dict[str, list[Face]] = {}
+    for face in faces:
+        found.setdefault(face.person, []).append(face)
+    return {person: own[:count] for person, own in found.items() if len(own) >= count}

@@ -8,12 +8,14 @@ same hash, because there are too few for shares to be exact.
 from __future__ import annotations
 
 import hashlib
+import os
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from edge.validation import Strict
 
 Part = Literal["train", "validation", "test"]
+PARTS: tuple[Part, ...] = get_args(Part)
 
 
 class Split(Strict):
@@ -28,9 +30,10 @@ class Split(Strict):
     """The only cameras whose held-out results may guide the liveness recipe."""
 
     def lfw_part(self, person: str) -> Part | None:
-        if person in self.lfw_left_out:
-            return None
-        digest = hashlib.sha256(f"{self.seed}:{person}".encode()).digest()
+        return None if person in self.lfw_left_out else self.part(person)
+
+    def part(self, person: str) -> Part:
+        digest = hashlib.sha256(os.fsencode(f"{self.seed}:{person}")).digest()
         position = int.from_bytes(digest[:8], "big") / 2**64
         if position < self.lfw_test_share:
             return "test"

@@ -1,72 +1,98 @@
-"""Strangers accepted and enrolled people missed, on the test people, one frame at a time."""
+"""Every measure of the matcher that a data folder allows, one frame at a time."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
-from edge.capture.photos import read_photo
-from edge.liveness.rates import Rate
-from edge.matching.embed import Probe
+from edge.capture.photos import list_photos
+from edge.errors import InputError
+from edge.operations.commission.presentations import evenly
 from edge.pipeline import Pipeline
-from edge.values import Enrolled, Person, Reason
-from export.datasets import folders
-from export.datasets.faces import read_as_nir
-from export.datasets.scenes import load_scenes
-from export.evaluate.table import table
-from export.progress import progress
+from edge.values import Image
+from export.datasets import casia, folders
+from export.datasets.corpora import open_corpora
+from export.datasets.faces import Corpus, first_of_each
+from export.datasets.nir_faces import real_nir
+from export.datasets.prints import Prints
+from export.datasets.simulated_pairs import read_face
+from export.datasets.split import PARTS, SPLIT
+from export.evaluate import conditions, crowds, galleries, lfw, ranking
+from export.evaluate.real_nir import against_each_other, as_strangers
 
-GALLERY_SIZES = (10, 100, 500)
-
-Face = tuple[str, Probe]
-"""Whose it is, and its embedding."""
-
-
-def report(data: Path, pipeline: Pipeline) -> str:
-    items, embed = folders.lfw(data, folders.ALIGNED, "test"), pipeline.embedder.embed
-    visible: list[Face] = [
-        (i.person, ("vis", embed(read_photo(i.path), "vis"))) for i in progress(items, "Visible")
-    ]
-    simulated: list[Face] = [
-        (i.person, ("nir", embed(read_as_nir(i.path), "nir"))) for i in progress(items, "NIR")
-    ]
-    scenes = load_scenes(folders.nir_faces(data, "test"), pipeline.detector)
-    real = [(scene.item.person, pipeline.probe(scene.view)) for scene in scenes]
-    rows = []
-    for firsts in (_first_photos(visible)[:size] for size in GALLERY_SIZES):
-        enrolled, label = [visible[number] for number in firsts], f"{len(firsts)} photos"
-        for name, faces in (("visible", visible), ("simulated NIR", simulated)):
-            probes = [face for number, face in enumerate(faces) if number not in firsts]
-            rows.append([label, name, *_errors(pipeline, [(enrolled, probes)])])
-        rows.append([label, "real NIR", *_errors(pipeline, [(enrolled, real)])])
-    rows.append(["1 real NIR frame", "real NIR", *_errors(pipeline, list(_each_alone(real)))])
-    return table(["Enrolled", "At the door", "Wrongly accepted", "Enrolled and missed"], rows)
+SHEET_FACES = 10
 
 
-def _first_photos(faces: list[Face]) -> list[int]:
-    """Each person's first, beginning with those who have another to be tested on."""
-    counts = Counter(person for person, _ in faces)
-    firsts: dict[str, int] = {}
-    for number, (person, _) in enumerate(faces):
-        firsts.setdefault(person, number)
-    return [firsts[person] for person in sorted(firsts, key=lambda name: counts[name] == 1)]
+def report(
+    data: Path, pipeline: Pipeline, folds: Sequence[str], plots: Path | None
+) -> Iterator[str]:
+    """Yields each section as it is ready."""
+    corpora, prints = _corpora(data, pipeline, folds), Prints(pipeline.embedder)
+    first, is_casia = corpora[0], corpora[0].name.startswith(casia.NAME)
+    rankings = [ranking.rank(each, prints, pipeline.space, refit=is_casia) for each in corpora]
+    people = len(first_of_each(first.faces("test", "vis")))
+    title = f"{casia.NAME}, {len(corpora)} folds" if corpora[1:] else first.name
+    yield f"## NIR faces against photos of {people:,} people: {title}\n\n{ranking.report(rankings)}"
+    if plots:
+        _draw(first, rankings[0], pipeline, plots)
+    yield f"## At the door: {first.name}\n\n{galleries.report(first, prints, pipeline)}"
+    if first.simulated:
+        yield from _on_research_data(data, first, prints, pipeline)
 
 
-def _each_alone(faces: list[Face]) -> Iterator[tuple[list[Face], list[Face]]]:
-    for number in _first_photos(faces):
-        yield [faces[number]], faces[:number] + faces[number + 1 :]
+def _corpora(data: Path, pipeline: Pipeline, folds: Sequence[str]) -> list[Corpus]:
+    """CASIA's folds share people, so models that were trained on one are tested on no other."""
+    models = pipeline.bundle.manifest.models
+    trained_on = {models[role].training_data for role in ("hallucination", "low_rank")}
+    own = sorted(name.rpartition(" ")[2] for name in trained_on if name.startswith(casia.NAME))
+    corpora = open_corpora(data, pipeline.detector, folds, own or casia.TEST_FOLDS)
+    if own and corpora[0].name.startswith(casia.NAME) and len({*own, *folds}) > 1:
+        raise InputError(
+            f"This bundle was trained on fold {own[0]}, and so on the test people of other folds. "
+            "Leave out --fold, or train a bundle for each fold."
+        )
+    return corpora
 
 
-def _errors(pipeline: Pipeline, trials: list[tuple[list[Face], list[Face]]]) -> list[Rate]:
-    """Every probe can be taken for someone else; only the enrolled can be missed."""
-    wrong, missed = [], []
-    for enrolled, probes in trials:
-        gallery = pipeline.gallery([Enrolled(Person(who, who), *probe) for who, probe in enrolled])
-        known = {who for who, _ in enrolled}
-        for who, probe in probes:
-            match = gallery.search(dict([probe]))
-            named = match.best.id if match.best and match.reason is Reason.MATCH else None
-            wrong.append(named not in (None, who))
-            missed += [named != who] * (who in known)
-    return [Rate.of(wrong), Rate.of(missed)]
+def _on_research_data(
+    data: Path, corpus: Corpus, prints: Prints, pipeline: Pipeline
+) -> Iterator[str]:
+    aligned = data / folders.ALIGNED
+    known = {face.picture: face for part in PARTS for face in corpus.faces(part, "vis")}
+    read = cache(lambda path: known.get(path) or read_face(path))
+    if (aligned / lfw.FILE_NAME).exists():
+        yield f"## LFW, ten folds\n\n{lfw.report(aligned, read, prints, pipeline.space)}"
+    if (data / folders.NIR_FACES).is_dir():
+        everyone = real_nir(data, pipeline.detector, *PARTS)
+        tested = [face for face in everyone if SPLIT.nir_part(face.person) == "test"]
+        groups = {
+            f"{name}: {len(first_of_each(faces))}": faces
+            for name, faces in (("Reserved people", tested), ("All people", everyone))
+            if len(faces) > len(first_of_each(faces))
+        }
+        crowd = [read(list_photos(person)[0]) for person in folders.subfolders(aligned)]
+        yield "## Real NIR strangers\n\n" + as_strangers(groups, crowd, prints, pipeline)
+        yield "## Real NIR against NIR\n\n" + against_each_other(groups, prints, pipeline)
+    if (data / "liveness").is_dir():
+        yield f"## Close crowds\n\n{crowds.report(data, prints, pipeline)}"
+    if (data / folders.PORTRAITS).is_dir():
+        yield f"## Simulated hardships\n\n{conditions.report(data, corpus, prints, pipeline)}"
+
+
+def _draw(
+    corpus: Corpus, rankings: dict[str, ranking.Ranking], pipeline: Pipeline, folder: Path
+) -> None:
+    from export.evaluate import matching_plots
+
+    photos = first_of_each(corpus.faces("test", "vis"))
+    seen = first_of_each([face for face in corpus.faces("test", "nir") if face.person in photos])
+    people = evenly(list(seen), SHEET_FACES)
+    sheet: dict[str, list[Image]] = {
+        "Simulated NIR" if corpus.simulated else "NIR": [seen[p][0].crop for p in people],
+        "Hallucinated": [pipeline.embedder.hallucinate(seen[p][0].crop) for p in people],
+        "Visible": [photos[p][0].crop for p in people],
+    }
+    matching_plots.plot_cmc(rankings, corpus.name, folder / "cmc.png")
+    matching_plots.plot_det(rankings, corpus.name, folder / "det.png")
+    matching_plots.plot_sheet(sheet, folder / "faces.png")

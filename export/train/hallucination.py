@@ -1,71 +1,92 @@
-"""A small CNN that turns a NIR face into a visible one (Lezama, Qiu and Sapiro, CVPR 2017).
+"""Training the hallucination CNN on mined patches (Lezama, Qiu and Sapiro, CVPR 2017).
 
-It learns from simulated NIR. Its loss is on pixels alone, because the recogniser is a black box.
+Its loss is on pixels alone, because the recogniser is a black box.
 """
 
 from __future__ import annotations
 
+import logging
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
-from edge.bundle.manifest import Input
-from edge.bundle.session import to_tensor
-from edge.capture.photos import read_photo
-from edge.vision.align import SIZE
-from export.datasets.faces import simulated_nir
-from export.datasets.folders import Item
+from edge.errors import InputError
+from edge.values import Floats
+from export.datasets.faces import Corpus
 from export.datasets.split import SPLIT
-from export.train.loop import fit
+from export.progress import progress
+from export.train.hallucination_model import LEAST_SPREAD, Hallucinator
+from export.train.loop import fast_floats, fit
+from export.train.patches import PATCH, mine
+from export.train.recipe import HallucinationRecipe
 
-INPUT = Input(shape=[1, 1, SIZE, SIZE], channels="grey")
-OUTPUT = Input(shape=[1, 3, SIZE, SIZE], channels="bgr")
-WIDTH = 32
-CELL = 4
-BATCH = 16
-PEAK_RATE = 3e-3
-# Pixel error alone is least for a soft, dull face. Edges are what the recogniser reads.
-EDGE_WEIGHT = 4.0
+log = logging.getLogger(__name__)
 
-
-class Hallucinator(nn.Module):
-    """Works at a quarter of the size, and adds its correction to the NIR picture itself."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.enter = nn.Conv2d(1, WIDTH, 2 * CELL, CELL, CELL // 2)
-        # Faces are aligned, so a place says whether it holds lips, eyes or hair.
-        self.place = nn.Parameter(torch.zeros(1, WIDTH, SIZE // CELL, SIZE // CELL))
-        self.middle = nn.ModuleList(nn.Conv2d(WIDTH, WIDTH, 3, padding=1) for _ in range(3))
-        self.leave = nn.Conv2d(WIDTH, 3 * CELL * CELL, 1)
-        self.gain = nn.Conv2d(WIDTH, 1, 1)
-
-    def forward(self, nir: Tensor) -> Tensor:
-        x = functional.relu(self.enter(nir - nir.mean(dim=(2, 3), keepdim=True)) + self.place)
-        for layer in self.middle:
-            x = x + functional.relu(layer(x))
-        gain = functional.interpolate(self.gain(x), scale_factor=CELL, mode="bilinear")
-        detail = (nir - nir.mean(dim=(2, 3), keepdim=True)) * (1 + gain)
-        return 0.5 + detail + functional.pixel_shuffle(self.leave(x), CELL)
+WINDOWS = 6
+BATCH = 64
+PEAK_RATE = 4e-3
+# Pixel error alone is least for a soft, dull face. Local structure is what the recogniser reads.
+PIXEL_WEIGHT, EDGE_WEIGHT, STRUCTURE_WEIGHT = 0.3, 1.0, 2.0
 
 
-def train_hallucination(items: list[Item], steps: int, checkpoint: Path) -> Hallucinator:
+def train_hallucination(
+    corpus: Corpus, recipe: HallucinationRecipe, checkpoint: Path
+) -> Hallucinator:
+    patches, corners = _mine_corpus(corpus, recipe.pairs)
     torch.manual_seed(SPLIT.seed)
     model = Hallucinator()
-    faces = [read_photo(item.path) for item in items]
+    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]  # Not in the stub.
 
     def batch_loss(rng: np.random.Generator) -> Tensor:
-        chosen = [faces[index] for index in rng.integers(len(faces), size=BATCH)]
-        chosen[::2] = [cv2.flip(face, 1) for face in chosen[::2]]
-        nir = np.concatenate([to_tensor(simulated_nir(face, rng), INPUT) for face in chosen])
-        visible = np.concatenate([to_tensor(face, OUTPUT) for face in chosen])
-        error: Tensor = model(torch.from_numpy(nir)) - torch.from_numpy(visible)
-        edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
-        return error.abs().mean() + EDGE_WEIGHT * edges
+        chosen = rng.integers(len(patches), size=BATCH)
+        nir, visible = torch.from_numpy(patches[chosen]).float().chunk(2, dim=1)
+        with fast_floats():
+            guess = model.on_patches(nir, torch.from_numpy(corners[chosen]))
+        return _loss(guess, visible)
 
-    fit(model, batch_loss, steps, PEAK_RATE, checkpoint)
+    fit(model, batch_loss, recipe.steps, PEAK_RATE, checkpoint)
     return model
+
+
+def _mine_corpus(corpus: Corpus, pairs: int) -> tuple[Floats, Floats]:
+    """Each patch's NIR and luminance, in its whole face's standard deviations; and its corner."""
+    rng, count = np.random.default_rng(SPLIT.seed), 0
+    patches = np.empty((pairs * WINDOWS, 2, PATCH, PATCH), np.float16)
+    corners = np.empty((len(patches), 2), np.int64)
+    for number in progress(range(pairs), "Mining patches"):
+        pair = corpus.training_pair(rng)
+        faces = [cv2.cvtColor(f[:, :: (1, -1)[number % 2]], cv2.COLOR_BGR2GRAY) for f in pair]
+        means, spreads = np.array([(f.mean(), f.std()) for f in faces]).T[..., None, None]
+        for patch in mine(faces[0], faces[1], WINDOWS, rng):
+            patches[count] = (patch.pixels - means) / (spreads + 255 * LEAST_SPREAD)
+            corners[count], count = patch.corner, count + 1
+    log.info("Kept %d of %d patches.", count, len(patches))
+    if count < min(BATCH, len(patches) / 10):
+        raise InputError(
+            f"Only {count} patches of {corpus.name} match across the bands. Check that each "
+            "person's two folders show that person, facing the camera."
+        )
+    return patches[:count], corners[:count]
+
+
+def _loss(guess: Tensor, visible: Tensor) -> Tensor:
+    error = guess - visible
+    edges = error.diff(dim=2).abs().mean() + error.diff(dim=3).abs().mean()
+    halves = (functional.avg_pool2d(each, 2) for each in (guess, visible))
+    structure = _unlikeness(guess, visible) + _unlikeness(*halves)
+    return PIXEL_WEIGHT * error.abs().mean() + EDGE_WEIGHT * edges + STRUCTURE_WEIGHT * structure
+
+
+def _unlikeness(first: Tensor, second: Tensor) -> Tensor:
+    """One less the contrast and structure terms of SSIM."""
+
+    def covariance(a: Tensor, b: Tensor) -> Tensor:
+        product, mean_a, mean_b = (functional.avg_pool2d(each, 8, 4) for each in (a * b, a, b))
+        return product - mean_a * mean_b
+
+    spread = covariance(first, first) + covariance(second, second)
+    return ((spread - 2 * covariance(first, second)) / (spread + 0.01)).mean()

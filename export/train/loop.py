@@ -52,6 +52,11 @@ def fit(
     model.eval()
 
 
+def fast_floats() -> torch.autocast:
+    """Where the processor lacks bfloat16, emulating it would be slower than float32."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 def _rate_share(step: int, steps: int) -> float:
     """A short warm-up, then half a cosine down to zero."""
     return min(1.0, (step + 1) / min(50, steps / 5)) * (1 + math.cos(math.pi * step / steps)) / 2

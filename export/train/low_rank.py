@@ -1,36 +1,38 @@
-"""Training the low-rank embedding on visible faces and their hallucinated, simulated NIR."""
+"""Fitting the mean faces and the low-rank embedding to a corpus's training people."""
 
 from __future__ import annotations
 
 from collections import Counter
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
-import torch
 
-from edge.bundle.session import Model, to_tensor
-from edge.capture.photos import read_photo
-from edge.matching.embed import recognise, to_picture
-from edge.matching.low_rank import fit_low_rank
-from edge.values import Floats
-from export.datasets.faces import embed_all, people_of, read_as_nir
-from export.datasets.folders import Item
-from export.train.hallucination import INPUT, Hallucinator
-
-# The objective goes on falling, but on the validation people more steps miss more faces.
-STEPS = 10
+from edge.matching.fit import fit_space
+from edge.matching.space import Space
+from edge.values import Kind
+from export.datasets.faces import Corpus, Face
+from export.datasets.prints import Prints
 
 
-def train_low_rank(faces: list[Item], hallucinator: Hallucinator, recogniser: Model) -> Floats:
-    def by_night(path: Path) -> Floats:
-        with torch.no_grad():
-            guess = hallucinator(torch.from_numpy(to_tensor(read_as_nir(path), INPUT)))
-        return recognise(recogniser, to_picture(guess.numpy()))
+def train_low_rank(
+    corpus: Corpus, prints: Prints, base: Space, steps: int, kind: Kind = "hallucinated"
+) -> Space:
+    """Real pairs refine `base`, since they show too narrow a crowd to replace its mean face.
 
-    # One picture and its own simulated twin say little about how a person varies.
-    counts = Counter(item.person for item in faces)
-    faces = [item for item in faces if counts[item.person] > 1]
-    visible = embed_all(faces, lambda path: recognise(recogniser, read_photo(path)), "Visible")
-    nir, names = embed_all(faces, by_night, "Simulated NIR"), people_of(faces)
-    people = [np.concatenate([visible[names == n], nir[names == n]]) for n in np.unique(names)]
-    return fit_low_rank(people, STEPS)[0]
+    With another `kind`, the NIR faces go without hallucination.
+    """
+    photos, seen = corpus.faces("train", "vis"), corpus.faces("train", "nir")
+    start = base
+    if corpus.simulated:
+        mean = prints.rows(photos).rows["vis"].mean(axis=0)
+        start = Space(mean, mean, np.eye(len(mean)), base.tails)
+        seen = _with_other_photos(seen)
+    nir = prints.rows(seen, kind)
+    nir = replace(nir, rows={"hallucinated": nir.rows[kind]})
+    return fit_space(start, prints.rows(photos), nir, steps)
+
+
+def _with_other_photos(faces: list[Face]) -> list[Face]:
+    """One picture and its own simulated twin say little about how a person varies."""
+    counts = Counter(face.person for face in faces)
+    return [face for face in faces if counts[face.person] > 1] or faces

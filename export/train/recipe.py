@@ -24,6 +24,9 @@ class Stage(str, Enum):
     LOW_RANK = "low-rank"
 
 
+MATCHER = (Stage.HALLUCINATION, Stage.LOW_RANK)
+
+
 class GateRecipe(Strict):
     reflectance: ReflectanceFeatures | Literal["none"] = "dog-both"
     classifier: Classifier = "slrblr"
@@ -46,13 +49,33 @@ class VitRecipe(Strict):
 
 
 class HallucinationRecipe(Strict):
-    steps: int = Field(default=2000, ge=1)
+    pairs: int = Field(default=40_000, ge=20, le=1_000_000)
+    """Pairs of faces to mine. Each gives up to six patches, which take 38 kB."""
+    steps: int = Field(default=12_000, ge=1)
+
+
+class LowRankRecipe(Strict):
+    steps: int = Field(default=6, ge=0, le=1000)
+    """The objective goes on falling, but on the validation people more steps miss more faces."""
+
+
+class RecogniserRecipe(Strict):
+    """How a user's own recogniser is fed. The defaults suit InsightFace's models."""
+
+    channels: Literal["rgb", "bgr"] = "rgb"
+    low: float = -1.0
+    high: float = 1.0
 
 
 class Recipe(Strict):
     gate: GateRecipe = GateRecipe()
     vit: VitRecipe = VitRecipe()
     hallucination: HallucinationRecipe = HallucinationRecipe()
+    low_rank: LowRankRecipe = LowRankRecipe()
+    recogniser: RecogniserRecipe = RecogniserRecipe()
+    recogniser_file: Path | None = None
+    fold: str | None = None
+    """Of CASIA NIR-VIS 2.0."""
     held_out: tuple[str, ...] = ()
     """Cameras that no liveness model sees."""
     site: Path | None = None
@@ -74,11 +97,11 @@ class Recipe(Strict):
         values = self.model_dump()
         for setting in settings:
             key, _, value = setting.partition("=")
-            section, _, name = key.strip().lower().partition(".")
+            section, _, name = key.strip().lower().replace("-", "_").partition(".")
             if not value or not isinstance(values.get(section), dict):
                 raise InputError(
-                    f"--set {setting}: write it as vit.depth=6, in the section gate, vit or "
-                    "hallucination. docs/training.md lists the settings."
+                    f"--set {setting}: write it as vit.depth=6, in the section gate, vit, "
+                    "hallucination, low_rank or recogniser. docs/training.md lists the settings."
                 )
             values[section][name] = value.strip().lower()
         try:

@@ -14,32 +14,27 @@ import torch
 
 from edge.bundle.loader import Bundle
 from edge.errors import InputError
+from edge.matching.space import Space
+from edge.values import BANDS
 from edge.vision.detect import Detector
+from export.convert.embedder import convert_embedder, embedder_of, recogniser_of
 from export.datasets import folders
+from export.datasets.corpora import open_corpus
+from export.datasets.faces import Corpus
+from export.datasets.prints import Prints
 from export.datasets.samples import Sampler
 from export.datasets.scenes import Scene, load_scenes
 from export.train.classifiers import Scorer
 from export.train.gate import GatePart, train_gate
-from export.train.hallucination import Hallucinator, train_hallucination
+from export.train.hallucination import train_hallucination
 from export.train.low_rank import train_low_rank
-from export.train.recipe import Recipe, Stage
+from export.train.recipe import MATCHER, Recipe, Stage
+from export.train.results import result_file, weights
 from export.train.vit import train_vit
 
 log = logging.getLogger(__name__)
 
-
-def is_finished(run: Path, stage: Stage) -> bool:
-    return (run / f"{stage.value}.pt").exists()
-
-
-def weights(run: Path, stage: Stage) -> dict[str, Any]:
-    """What a finished stage left in the run's folder."""
-    if not is_finished(run, stage):
-        raise InputError(
-            f"{run} has no finished {stage.value}. Train it with --only {stage.value}."
-        )
-    saved: dict[str, Any] = torch.load(run / f"{stage.value}.pt", weights_only=True)
-    return saved
+MIN_TRAINING_PEOPLE = 10
 
 
 def gate_parts(run: Path) -> list[GatePart]:
@@ -51,22 +46,36 @@ class Run:
     def __init__(self, folder: Path, data: Path, recipe: Recipe, base: Bundle) -> None:
         """`base` supplies the detector and the recogniser, which are never trained."""
         self._folder, self._data, self._recipe, self._base = folder, data, recipe, base
-        frames = folders.camera_frames(data)
-        held_out = set(folders.cameras_named(frames, recipe.held_out))
-        self._frames = [item for item in frames if item not in held_out]
-        self._frames += folders.site_frames(recipe.site) if recipe.site else []
         self._start = _starting_weights(recipe)
-        recipe.claim(folder)
 
     def train(self, stages: Collection[Stage]) -> None:
         """Stages that are finished are kept, and one that was cut short goes on."""
+        self._check_inputs(stages)
+        self._recipe.claim(self._folder)
         for stage in Stage:
-            path = self._folder / f"{stage.value}.pt"
+            path = result_file(self._folder, stage)
             if stage in stages and not path.exists():
+                if stage is Stage.HALLUCINATION:
+                    # One that was fitted before this belongs to another network.
+                    result_file(self._folder, Stage.LOW_RANK).unlink(missing_ok=True)
                 partial = path.with_suffix(".unfinished")
                 torch.save(self._train(stage, path.with_suffix(".checkpoint")), partial)
                 partial.replace(path)
                 log.info("Wrote %s", path)
+
+    def _check_inputs(self, stages: Collection[Stage]) -> None:
+        """At once, and not after the stages before have run for minutes."""
+        if {Stage.GATE, Stage.VIT} & set(stages) and not self._frames:
+            raise InputError(f"No camera in {self._data} is left to train on. Hold out fewer.")
+        if set(MATCHER) & set(stages):
+            people = [{face.person for face in self._corpus.faces("train", b)} for b in BANDS]
+            if (count := len(people[0] & people[1])) < MIN_TRAINING_PEOPLE:
+                raise InputError(
+                    f"The matcher needs {MIN_TRAINING_PEOPLE} training people with faces in both "
+                    f"bands, and {self._data} has {count}. About half of all people are trained on."
+                )
+            if self._recipe.recogniser_file:
+                recogniser_of(self._recipe, self._corpus, self._base)
 
     def _train(self, stage: Stage, checkpoint: Path) -> dict[str, Any]:
         recipe = self._recipe
@@ -76,14 +85,27 @@ class Run:
         if stage is Stage.VIT:
             sampler = Sampler(self._scenes)
             return train_vit(sampler, recipe.vit, self._folder, self._start).state_dict()
-        faces = folders.lfw(self._data, folders.ALIGNED, "train")
         if stage is Stage.HALLUCINATION:
-            return train_hallucination(faces, recipe.hallucination.steps, checkpoint).state_dict()
-        hallucinator = Hallucinator().eval()
-        hallucinator.load_state_dict(weights(self._folder, Stage.HALLUCINATION))
-        transform = train_low_rank(faces, hallucinator, self._base.load("recogniser"))
-        fitted_to = self._base.manifest.models["recogniser"].sha256
-        return {"transform": torch.tensor(transform), "fitted_to": fitted_to}
+            return train_hallucination(self._corpus, recipe.hallucination, checkpoint).state_dict()
+        models = convert_embedder(self._folder, self._corpus, self._base)
+        prints, start = Prints(embedder_of(models)), Space.of(self._base)
+        space = train_low_rank(self._corpus, prints, start, recipe.low_rank.steps)
+        return _with_tensors(list(vars(space).items())) | {
+            "tails": {pair: dict(tail) for pair, tail in space.tails.items()},
+            "data": self._corpus.name,
+            "fitted_to": models["recogniser"].entry.sha256,
+        }
+
+    @cached_property
+    def _corpus(self) -> Corpus:
+        return open_corpus(self._data, Detector(self._base.load("detector")), self._recipe.fold)
+
+    @cached_property
+    def _frames(self) -> list[folders.Item]:
+        frames, site = folders.camera_frames(self._data), self._recipe.site
+        held_out = set(folders.cameras_named(frames, self._recipe.held_out))
+        kept = [item for item in frames if item not in held_out]
+        return kept + (folders.site_frames(site) if site else [])
 
     @cached_property
     def _scenes(self) -> list[Scene]:

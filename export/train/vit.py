@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from edge.bundle.session import to_tensor
 from export.datasets.samples import Sample, Sampler
-from export.train.loop import fit
+from export.train.loop import fast_floats, fit
 from export.train.recipe import VitRecipe
 from export.train.vit_model import PATCH, AdaptiveVit, pretrained_vit
 
@@ -52,13 +52,10 @@ def train_vit(
 def _batch_loss(
     model: AdaptiveVit, sampler: Sampler, recipe: VitRecipe
 ) -> Callable[[np.random.Generator], Tensor]:
-    # Where the processor lacks bfloat16, emulating it would be slower than float32.
-    has_bfloat16 = torch.cpu._is_avx512_bf16_supported()
-
     def loss(rng: np.random.Generator) -> Tensor:
         batch = sampler.batch(rng)
         live = torch.tensor([float(sample.live) for sample in batch])
-        with torch.autocast("cpu", torch.bfloat16, enabled=has_bfloat16):
+        with fast_floats():
             odds, cover = model.odds_with_cover(_pictures(batch, model))
         error = functional.binary_cross_entropy_with_logits(
             odds.float(), live.clamp(LABEL_SMOOTHING, 1 - LABEL_SMOOTHING)

@@ -1,8 +1,9 @@
 """One terminal's configuration and state, driven as its operator would."""
 
 import json
+import sqlite3
 import subprocess
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from edge.capture.recording import paired
 from edge.config import load_config
@@ -17,6 +18,19 @@ def run(*command, status=0, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def export(*words, **options):
+    return run(BIN / "nightgate-export", *words, **options)
+
+
+def on_disk(site):
+    return b"".join(path.read_bytes() for path in site.state.iterdir() if path.is_file())
+
+
+def sql(site, statement):
+    with closing(sqlite3.connect(site.state / "nightgate.db", isolation_level=None)) as database:
+        return database.execute(statement).fetchall()
 
 
 def json_lines(done):
@@ -68,8 +82,8 @@ class Installation:
                 process.terminate()
             assert "Traceback" not in process.stderr.read()
 
-    def enrol(self, name, *photos):
-        return enrol_photos(self.config, self.pipeline, name, photos).person
+    def enrol(self, name, *photos, **options):
+        return enrol_photos(self.config, self.pipeline, name, photos, **options).person
 
     def events(self):
         return [json.loads(event.to_json()) for event in read_events(self.config)]

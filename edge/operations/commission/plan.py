@@ -10,10 +10,11 @@ from edge.errors import InputError
 from edge.liveness.judge import Judge
 from edge.liveness.rates import auc
 from edge.matching.embed import Probe, unit_length
+from edge.matching.space import Space, band_facing
 from edge.operations.commission.presentations import Presentation, evenly
 from edge.operations.commission.trial import MIN_NEWCOMER, MIN_TESTS
 from edge.pipeline import Pipeline, digest
-from edge.values import Floats
+from edge.values import Faceprint, Floats
 
 MIN_SHOTS = 5
 MAX_ADAPTED_ON = 30
@@ -57,7 +58,9 @@ def check_labels(live: list[Presentation], attacks: list[Presentation], judge: J
 def divide(
     live: list[Presentation], attacks: list[Presentation], pipeline: Pipeline
 ) -> list[Presentation]:
-    newcomer = _newcomers(sorted(_by_person(live, pipeline), key=len), pipeline)
+    faces = [pipeline.probe([each.face]) for each in live]
+    people = sorted(_by_person(faces, pipeline.space), key=len)
+    newcomer = [live[number] for number in _newcomers(people, faces, pipeline.space)]
     others = [each for each in live if not any(each is new for new in newcomer)]
     return [
         *(replace(each, use="newcomer") for each in newcomer),
@@ -66,23 +69,24 @@ def divide(
     ]
 
 
-def _newcomers(people: list[list[Presentation]], pipeline: Pipeline) -> list[Presentation]:
+def _newcomers(people: list[list[int]], faces: list[Probe], space: Space) -> list[int]:
     """The person with the fewest presentations that still make a test, and never the main one.
 
     Failing that, several who were seen once or twice.
     """
-    faces = [_mean_face(group) for group in people]
+    means = [_mean_face([faces[number] for number in group]) for group in people]
     distinct = [
         group
-        for group, face in zip(people[:-1], faces, strict=False)
-        if not any(pipeline.resembles(face, o, SAME_MEAN_FACE_RATE) for o in faces if o is not face)
+        for group, mean in zip(people[:-1], means, strict=False)
+        if not any(space.resemble(mean, o, SAME_MEAN_FACE_RATE) for o in means if o is not mean)
     ]
     several = [each for group in distinct[:MIN_NEWCOMER] for each in group]
     return next((group for group in (*distinct, several) if len(group) >= MIN_NEWCOMER), [])
 
 
-def _mean_face(group: list[Presentation]) -> Probe:
-    return group[0].probe[0], unit_length(np.mean([each.probe[1] for each in group], axis=0))
+def _mean_face(faces: list[Probe]) -> Faceprint:
+    band = band_facing(faces[0], "vis")
+    return {band: unit_length(np.mean([face[band] for face in faces], axis=0))}
 
 
 def _set_aside(group: list[Presentation], already_tested: int) -> list[Presentation]:
@@ -92,19 +96,18 @@ def _set_aside(group: list[Presentation], already_tested: int) -> list[Presentat
     return [replace(each, use="adapt" if n in chosen else "test") for n, each in enumerate(group)]
 
 
-def _by_person(live: list[Presentation], pipeline: Pipeline) -> list[list[Presentation]]:
-    people: list[list[Presentation]] = []
-    for each in live:
+def _by_person(faces: list[Probe], space: Space) -> list[list[int]]:
+    """The numbers of each person's faces."""
+    people: list[list[int]] = []
+    for number, face in enumerate(faces):
         shares = [
-            np.mean(
-                [pipeline.resembles(each.probe, o.probe, ONE_PERSON_RATE) for o in evenly(group, 8)]
-            )
+            np.mean([space.resemble(face, faces[o], ONE_PERSON_RATE) for o in evenly(group, 8)])
             for group in people
         ]
         if max(shares, default=0) > 0.25:
-            people[int(np.argmax(shares))].append(each)
+            people[int(np.argmax(shares))].append(number)
         else:
-            people.append([each])
+            people.append([number])
     return people
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from typing import Literal, TypeVar
 
@@ -13,7 +13,6 @@ from edge.access.evidence import Visit, weigh
 from edge.capture.recording import REPLAY_FPS
 from edge.liveness.cues import ABSTAIN, Cue, fuse
 from edge.liveness.judge import Judge
-from edge.matching.embed import Probe
 from edge.pipeline import Pipeline, digest, learned_cues, light_cues
 from edge.values import Mode, Observation, Pair, Person, Reason
 from edge.vision.sighting import View, sight
@@ -43,12 +42,16 @@ class Presentation:
     kind: str
     """`live`, or the kind of attack."""
     shots: tuple[Shot, ...]
-    probe: Probe = field(repr=False)
     use: Use = "test"
 
     @property
     def live(self) -> bool:
         return self.kind == LIVE
+
+    @property
+    def face(self) -> View:
+        """One view to recognise it by."""
+        return self.shots[len(self.shots) // 2].views[0]
 
 
 def take_shot(pipeline: Pipeline, pair: Pair, mode: Mode) -> Shot | Reason:
@@ -58,7 +61,7 @@ def take_shot(pipeline: Pipeline, pair: Pair, mode: Mode) -> Shot | Reason:
         return Reason.TOO_DARK
     if sighting.flaw:
         return sighting.flaw
-    same_face = pipeline.identity_cues(sighting, lambda: [*map(pipeline.probe, sighting.views)])
+    same_face = pipeline.identity_cues(pipeline.probe(sighting.views))
     cues = [cue for cue in chain(light_cues(pair, sighting), same_face) if cue.required]
     attack = next((cue for cue in cues if cue.live is False), None)
     if not attack and (doubt := next((cue for cue in cues if cue.live is None), None)):
@@ -71,7 +74,7 @@ def take_shot(pipeline: Pipeline, pair: Pair, mode: Mode) -> Shot | Reason:
 def present(pipeline: Pipeline, kind: str, shots: Sequence[Shot]) -> Presentation:
     distinct = list({digest(shot.views[0]): shot for shot in shots}.values())
     kept = evenly(distinct, MAX_SHOTS) if kind == LIVE else _most_lifelike(distinct, pipeline.judge)
-    return Presentation(kind, tuple(kept), pipeline.probe(kept[len(kept) // 2].views[0]))
+    return Presentation(kind, tuple(kept))
 
 
 def _most_lifelike(shots: list[Shot], judge: Judge) -> list[Shot]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -74,7 +75,9 @@ def commission(config: Config, pipeline: Pipeline, mode: Mode, shown: list[Prese
             else:
                 modes.disarm(database, mode)
             audit(database, config, "commissioned", modes=[mode], passed=trial.passed)
-        wipe_deleted(database)
+        # Only replaced samples are at stake, and the report must not be lost for them.
+        with suppress(StoreError):
+            wipe_deleted(database, "The old samples are")
     time = now()
     path = state / "reports" / f"commission-{mode}-{time[:19].replace(':', '')}.md"
     report = write_report(trial, config.terminal.id, mode, time)
@@ -126,5 +129,5 @@ def forget(config: Config) -> list[Mode]:
             for mode in armed:
                 modes.disarm(database, mode)
             audit(database, config, "commissioning_forgotten", modes=armed)
-        wipe_deleted(database)
+        wipe_deleted(database, "The samples are")
     return armed

@@ -9,14 +9,13 @@ import cv2
 import numpy as np
 
 from edge.liveness.cues import ABSTAIN, Cue
-from edge.matching.embed import Probe
+from edge.matching.gallery import Gallery
 from edge.operations.commission.presentations import Presentation, Shot, Use
 from edge.pipeline import Pipeline
 from edge.store import commissions
-from edge.store.commissions import Arrays
 from edge.store.database import Database
-from edge.store.vault import Vault
-from edge.values import BANDS, Band, Enrolled, Floats, Image, Mode, Reason
+from edge.store.vault import Arrays, Vault
+from edge.values import BANDS, KINDS, Band, Enrolled, Floats, Image, Mode, Reason
 from edge.vision.sighting import View
 
 # Erring towards erasing a lookalike's sample is harmless; missing the person's own is not.
@@ -27,8 +26,7 @@ SURROUNDINGS_QUALITY = 97
 def save_samples(
     database: Database, vault: Vault, pipeline: Pipeline, mode: Mode, kept: Sequence[Presentation]
 ) -> None:
-    version = pipeline.bundle.embedding_version
-    rows = ((_face(each, version), _frames(each)) for each in kept)
+    rows = ((_face(each.face.tight, each.face.band, pipeline), _frames(each)) for each in kept)
     commissions.add_samples(database, vault, mode, rows)
 
 
@@ -40,32 +38,32 @@ def link_samples(
     database: Database, vault: Vault, pipeline: Pipeline, enrolled: Sequence[Enrolled]
 ) -> None:
     """Ties each sample that shows one of these people to them, so that it is erased with them."""
-    gallery, version = pipeline.gallery(enrolled), pipeline.bundle.embedding_version
+    gallery, version = (
+        Gallery(enrolled, pipeline.space, ERASE_WITH_RATE),
+        pipeline.bundle.embedding_version,
+    )
     for number, face in commissions.faces(database, vault).items():
         band = cast(Band, str(face["band"]))
         if str(face["model"]) != version:
-            embedding = pipeline.embedder.embed(_decode(face["tight"]), band)
-            face = {**face, "embedding": embedding, "model": np.array(version)}
+            face = _face(_decode(face["tight"]), band, pipeline)
             commissions.update_face(database, vault, number, face)
-        for person in gallery.lookalikes(band, face["embedding"], ERASE_WITH_RATE):
+        faceprint = {kind: face[kind] for kind in KINDS[band]}
+        for person in gallery.lookalikes(faceprint):
             commissions.link(database, number, person)
 
 
-def _face(each: Presentation, version: str) -> Arrays:
-    band, embedding = each.probe
-    tight = _png(each.shots[len(each.shots) // 2].views[0].tight)
+def _face(tight: Image, band: Band, pipeline: Pipeline) -> Arrays:
     return {
+        **{str(kind): row for kind, row in pipeline.embedder.probe({band: tight}).items()},
         "band": np.array(band),
-        "embedding": embedding,
-        "model": np.array(version),
-        "tight": tight,
+        "model": np.array(pipeline.bundle.embedding_version),
+        "tight": _png(tight),
     }
 
 
 def _frames(each: Presentation) -> Arrays:
     reasons = [shot.bands.reason.value if shot.bands.required else "" for shot in each.shots]
     arrays = {"kind": np.array(each.kind), "use": np.array(each.use), "bands": np.array(reasons)}
-    arrays |= {"probe_band": np.array(each.probe[0]), "probe": each.probe[1]}
     quality = [cv2.IMWRITE_JPEG_QUALITY, SURROUNDINGS_QUALITY]
     for number, shot in enumerate(each.shots):
         for view in shot.views:
@@ -83,8 +81,7 @@ def _presentation(arrays: Arrays) -> Presentation:
         )
         for n, reason in enumerate(arrays["bands"].tolist())
     ]
-    probe: Probe = (cast(Band, str(arrays["probe_band"])), arrays["probe"])
-    return Presentation(str(arrays["kind"]), tuple(shots), probe, cast(Use, str(arrays["use"])))
+    return Presentation(str(arrays["kind"]), tuple(shots), cast(Use, str(arrays["use"])))
 
 
 def _view(arrays: Arrays, number: int, band: Band) -> View:

@@ -1,0 +1,51 @@
+"""What calibration found, for the operator."""
+
+from __future__ import annotations
+
+from edge.bundle.manifest import BandPair
+from edge.liveness.rates import Rate
+from edge.matching.calibration import Findings
+from edge.matching.space import Space
+from edge.matching.thresholds import normal_base, threshold
+
+COMPARISONS: dict[BandPair, str] = {
+    "vis-vis": "By day, against photos",
+    "vis-nir": "At night, against photos",
+    "nir-nir": "Against NIR templates",
+}
+
+
+def write_report(found: Findings, before: Space, templates: int, rate: float) -> str:
+    lines = [
+        f"{found.people} people were seen in NIR and have a photo. Each met the others' templates.",
+        "",
+        "| | False matches | 95% bound | Strangers let in, extrapolated | Threshold |",
+        "|---|---|---|---|---|",
+        *(_row(pair, found, before, templates, rate) for pair in found.strangers),
+        "",
+        f"The rates are for the thresholds as they were. The target is {_one_in(rate)} visits.",
+        "The bound takes the comparisons as independent, but they share faces.",
+        "",
+        "NIR faces missed, with their person left out of the refit: "
+        f"{Rate.of(found.margins_now < 0)} without it, "
+        f"{Rate.of(found.margins_refitted < 0)} with it.",
+        "The refit does better, and is kept."
+        if found.refit_is_better
+        else "The refit does not do clearly better, and is dropped.",
+    ]
+    return "\n".join(lines)
+
+
+def _row(pair: BandPair, found: Findings, before: Space, templates: int, rate: float) -> str:
+    tail, new_tail = (space.raised_to(found.crowd).tails[pair] for space in (before, found.space))
+    scores = found.strangers[pair]
+    old, new = (threshold(each, templates, rate) for each in (tail, new_tail))
+    wrong = Rate.of(scores >= old)
+    expected = min(1.0, rate * 10 ** ((normal_base(scores) - tail.base) / tail.per_decade))
+    change = f"{old:.3f}, unchanged" if new == old else f"{old:.3f}, tightened to {new:.3f}"
+    cells = (COMPARISONS[pair], wrong, f"{wrong.upper_bound:.3%}", _one_in(expected), change)
+    return f"| {' | '.join(map(str, cells))} |"
+
+
+def _one_in(rate: float) -> str:
+    return f"1 in {float(f'{1 / rate:.2g}'):,.0f}"

@@ -1,0 +1,38 @@
+"""A corpus's faces as one embedder sees them. No embedding is made twice."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge.matching.embed import Embedder, Probe
+from edge.matching.faces import Faces
+from edge.values import KINDS, Enrolled, Kind, Person
+from export.datasets.faces import Face
+from export.progress import progress
+
+
+class Prints:
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._probes: dict[Face, Probe] = {}
+
+    def probe(self, face: Face) -> Probe:
+        if face not in self._probes:
+            self._probes[face] = self._embedder.probe({face.band: face.crop})
+        return self._probes[face]
+
+    def enrolled(self, face: Face) -> Enrolled:
+        person = Person(face.person, face.person)
+        return Enrolled(person, face.band, self.probe(face).with_mirror_image)
+
+    def rows(self, faces: Sequence[Face], *kinds: Kind, mirrored: bool = False) -> Faces:
+        """Of faces in one band: these kinds of embedding, or all. Templates are `mirrored`."""
+        band = faces[0].band
+        probes = [self.probe(f).with_mirror_image if mirrored else self.probe(f) for f in faces]
+        rows = {
+            kind: np.array([probe[kind] for probe in progress(probes, f"Embedding ({kind})")])
+            for kind in kinds or KINDS[band]
+        }
+        return Faces(band, np.array([face.person for face in faces]), rows)
