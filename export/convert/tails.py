@@ -36,9 +36,11 @@ def measure_tails(
     across, real_across = _tail(space, simulated, gallery), _tail(space, in_nir, gallery)
     # Ten people are too few to show a tail, so it is extrapolated from their mean and spread.
     nir_base = max(normal_base(_strangers(space, in_nir, in_nir)), by_day.base) + SAME_NIR_CAMERA
+    # Lookalikes make the far tail in any light, and by day four times the pairs show it.
+    per_decade = max(across.per_decade, by_day.per_decade)
     return {
         "vis-vis": by_day,
-        "vis-nir": Tail(base=max(across.base, real_across.base), per_decade=across.per_decade),
+        "vis-nir": Tail(base=max(across.base, real_across.base), per_decade=per_decade),
         "nir-nir": Tail(base=round(nir_base, 4), per_decade=by_day.per_decade),
     }
 
