@@ -28,6 +28,7 @@ lint: setup
 
 bench: .venv/terminal-installed $(IF_TEST_MODELS)
 	@$(WITH_MODELS) $(BIN)/python benchmarks/decision.py
+	@$(WITH_MODELS) $(BIN)/python benchmarks/daemon.py
 	@$(WITH_MODELS) $(BIN)/python benchmarks/commands.py
 
 test-models: .venv/terminal-installed

@@ -15,34 +15,14 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import cv2
-import numpy as np
+from stores import fill
 
-from edge.capture.photos import read_photo
 from edge.config import load_config
 from edge.demo.visits import ENROLLED, SCRIPTS, act_out
-from edge.matching.embed import unit_length
 from edge.pipeline import Pipeline
-from edge.store import events, people, templates
-from edge.store.database import open_database, transaction
-from edge.store.vault import Vault
-from edge.values import Template
 
 SIZES = (100, 1000, 10_000)
 EVENTS_A_PERSON = 20
-
-
-def fill(state: Path, pipeline: Pipeline, count: int) -> None:
-    real = pipeline.template(read_photo(ENROLLED), "The portrait")
-    rows = unit_length(np.random.default_rng(0).normal(size=(count, len(real.faceprint["vis"]))))
-    with open_database(state) as database, transaction(database):
-        vault, version = Vault(state, database), pipeline.bundle.embedding_version
-        for number, row in enumerate(rows):
-            person = people.add(database, f"Person {number}")
-            templates.add(
-                database, vault, person, Template("vis", {"vis": row}, real.crop), version
-            )
-            for _ in range(EVENTS_A_PERSON):
-                events.append(database, events.Event("audit", {"reason": "armed"}, person), False)
 
 
 def record_visit(folder: Path, pipeline: Pipeline) -> list[str]:
@@ -66,6 +46,7 @@ def cost(words: list[str], state: Path) -> str:
 
 def table(folder: Path, visit: list[str]) -> Iterator[str]:
     commands = {
+        "--help": ["--help"],
         "people add": ["people", "add", "New", str(ENROLLED)],
         "people list": ["people", "list"],
         "inspect, 12 pairs": ["inspect", *visit],
@@ -83,7 +64,7 @@ def table(folder: Path, visit: list[str]) -> Iterator[str]:
 def prepare(folder: Path) -> list[str]:
     pipeline = Pipeline(load_config(None))
     for size in SIZES:
-        fill(folder / str(size), pipeline, size)
+        fill(folder / str(size), pipeline, size, EVENTS_A_PERSON)
     return record_visit(folder, pipeline)
 
 

@@ -19,7 +19,7 @@ from pydantic import (
 
 from edge.errors import ConfigError
 from edge.validation import Strict, explain
-from edge.values import BANDS, Band, Mode
+from edge.values import BANDS, Band, Mode, Runtime
 
 DEFAULT_FILE = Path("/etc/nightgate/nightgate.toml")
 MAX_BYTES = 100_000
@@ -60,6 +60,7 @@ class TerminalConfig(Strict):
 class ModelsConfig(Strict):
     folder: FilePath = Field(default_factory=lambda: _default_folder("XDG_CACHE_HOME", ".cache"))
     bundle: FilePath | None = None
+    runtime: Runtime | None = None
 
 
 class CameraConfig(Strict):
@@ -177,6 +178,11 @@ class Config(Strict):
         models = self.models.model_copy(update={"bundle": folder or self.models.bundle})
         return self.model_copy(update={"models": models})
 
+    def with_runtime(self, runtime: Runtime) -> Config:
+        return self.model_copy(
+            update={"models": self.models.model_copy(update={"runtime": runtime})}
+        )
+
 
 def load_config(path: Path | None) -> Config:
     """NIGHTGATE_STATE and NIGHTGATE_MODELS override the file."""
@@ -186,7 +192,9 @@ def load_config(path: Path | None) -> Config:
         terminal = TerminalConfig(id=config.terminal.id, state=Path(state))
         config = config.model_copy(update={"terminal": terminal})
     if folder := os.environ.get("NIGHTGATE_MODELS"):
-        models = ModelsConfig(folder=Path(folder), bundle=config.models.bundle)
+        models = config.models.model_copy(
+            update={"folder": ModelsConfig(folder=Path(folder)).folder}
+        )
         config = config.model_copy(update={"models": models})
     return config
 

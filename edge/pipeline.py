@@ -47,14 +47,19 @@ class Pipeline:
     def __init__(self, config: Config) -> None:
         # On pictures this small, OpenCV's thread pool costs more than it saves.
         cv2.setNumThreads(1)
-        bundle = self.bundle = Bundle(config.models.folder, config.models.bundle)
+        bundle = self.bundle = Bundle.of(config)
         self.detector = Detector(bundle.load("detector"))
         self.embedder = Embedder(bundle.load("recogniser"), bundle.load("hallucination"))
         self.space = Space.of(bundle)
         self.judge = Judge(bundle)
         self._same_across_bands = bundle.manifest.thresholds.same_face
         by_day, by_night = (self.space.tails[pair].base for pair in ("vis-vis", "nir-nir"))
-        self.same_face: dict[Mode, float] = {"both": by_day, "vis": by_day, "nir": by_night}
+        # At night the embedding may be a hallucinated one, whose scores lie between the two.
+        self.same_face: dict[Mode, float] = {
+            "both": by_day,
+            "vis": by_day,
+            "nir": (by_day + by_night) / 2,
+        }
         """The least similarity between the embeddings of two observations of one face."""
         self._false_accept_rate = config.access.false_accept_rate
 
@@ -102,7 +107,7 @@ class Pipeline:
 
     def identity_cues(self, probe: Probe) -> Iterator[Cue]:
         if "vis" in probe and "nir" in probe:
-            yield bands.same_face(self.space.across_bands(probe), self._same_across_bands)
+            yield bands.same_face(self.space.is_one_face(probe, self._same_across_bands))
 
     def template(self, photo: Image, label: str, band: Band | None = None) -> Template:
         """A photo with no colour is taken as NIR, which has the stricter threshold at night."""

@@ -17,6 +17,7 @@ Floats = NDArray[Any]
 
 Band = Literal["vis", "nir"]
 Mode = Literal["both", "nir", "vis"]
+Runtime = Literal["litert", "onnx", "cuda", "tensorrt"]
 BANDS: tuple[Band, ...] = ("vis", "nir")
 MODES: tuple[Mode, ...] = ("both", "nir", "vis")
 

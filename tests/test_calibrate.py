@@ -1,6 +1,7 @@
 """Keeping pairs at the door, and `nightgate calibrate`."""
 
 from collections import Counter
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,9 +13,9 @@ from support.site import grants, on_disk, reasons, sql
 
 from edge.daemon import pair_keeper
 from edge.operations.arming import arm_by_force
-from edge.operations.calibrate.stored import space_in_force, to_arrays
+from edge.operations.calibrate.stored import space_in_force, to_calibration
 from edge.operations.enrol import enrol
-from edge.operations.people import remove_person
+from edge.operations.people import list_people, remove_person
 from edge.pipeline import Pipeline
 from edge.simulate.nir import to_nir
 from edge.simulate.people import COLLINS, HOPPER
@@ -98,14 +99,24 @@ def test_too_little_to_go_on_is_refused(site):
     assert "one at a time" in site.refusal("calibrate", "--undo", "--forget")
 
 
-def tighten(site, bases):
-    shipped = site.pipeline.space
+def tighten(site, bases, refitted_to=()):
+    space = replace(site.pipeline.space.raised_to(bases), transform=np.eye(128))
     with open_database(site.state) as database:
-        version, arrays = (
-            site.pipeline.bundle.matching_version,
-            to_arrays(shipped.raised_to(bases), shipped),
-        )
-        calibrations.add(database, Vault(site.state, database), version, arrays)
+        calibration = to_calibration(space, refitted_to, site.pipeline)
+        calibrations.add(database, Vault(site.state, database), calibration)
+
+
+def test_a_refit_is_erased_with_any_of_its_people_and_its_thresholds_stay(site, ada):
+    ben = site.enrol("Ben", HOPPER)
+    tighten(site, {"vis-nir": 0.5}, [ben.id])
+    tighten(site, {"vis-nir": 0.6}, [ben.id])
+    sealed = [blob for (blob,) in sql(site, "SELECT refit FROM calibrations")]
+    assert (in_force(site).transform == np.eye(128)).all()
+    assert "Run `nightgate calibrate`" in site.command("people", "remove", "Ben").stderr
+    assert not any(blob[:32] in on_disk(site) for blob in sealed)
+    assert in_force(site).transform is site.pipeline.space.transform
+    assert in_force(site).tails["vis-nir"].base == pytest.approx(0.6)
+    assert reasons(site.play(ada), "fault") == ["calibration_outdated"]
 
 
 def test_a_calibration_and_its_undoing_reach_the_door_one_at_a_time(site, ada):
@@ -120,11 +131,11 @@ def test_a_calibration_and_its_undoing_reach_the_door_one_at_a_time(site, ada):
 
 
 def test_new_models_keep_the_stricter_thresholds_and_say_that_the_refit_is_gone(site, ada):
-    def other_ranges(manifest):
-        manifest["models"]["recogniser"]["int8_ranges"][9][0] -= 0.01
+    def other_models(manifest):
+        manifest["models"]["low_rank"]["input"]["high"] = 1.001
 
-    tighten(site, {"vis-vis": 0.99})
-    site.configure(f'[models]\nbundle = "{copy_bundle(site.folder / "bundle", other_ranges)}"')
+    tighten(site, {"vis-vis": 0.99}, [list_people(site.config)[0].id])
+    site.configure(f'[models]\nbundle = "{copy_bundle(site.folder / "bundle", other_models)}"')
     site.pipeline = Pipeline(site.config)
     events = site.play(ada)
     assert reasons(events, "fault") == ["calibration_outdated"]

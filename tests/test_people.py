@@ -1,3 +1,5 @@
+import shutil
+
 import cv2
 import numpy as np
 import pytest
@@ -74,13 +76,13 @@ def test_mix_ups_are_refused(site):
     with pytest.raises(InputError, match="already enrolled as Ada"):
         site.enrol("Ben", COLLINS)
     with pytest.raises(InputError, match="Twins"):
-        site.enrol("Ada", COLLINS, namesake=True)
+        site.enrol("Ada", COLLINS, claim="namesake")
     assert "--namesake" in site.refusal("people", "add", "Ada", HOPPER)
     assert [person.photos for person in list_people(site.config)] == [1]
 
 
 def test_namesakes_are_removed_by_id_only(site):
-    first, second = site.enrol("Ada", COLLINS), site.enrol("Ada", HOPPER, namesake=True)
+    first, second = site.enrol("Ada", COLLINS), site.enrol("Ada", HOPPER, claim="namesake")
     assert site.enrol("Ada", HOPPER) == site.enrol(second.id, HOPPER) == second
     with pytest.raises(InputError, match="2 people are called"):
         remove_person(site.config, "Ada")
@@ -96,3 +98,28 @@ def test_a_name_is_refused_or_comes_out_as_one_stable_line(typed):
         assert not typed.strip() or not typed.isprintable()
     else:
         assert name.splitlines() == [clean_name(name)]
+
+
+def test_the_operator_can_vouch_for_unlike_photos_but_not_for_another_persons(site):
+    site.enrol("Ada", COLLINS)
+    assert "Added 1" in site.command("people", "add", "Ada", HOPPER, "--same-person").stdout
+    assert site.events()[-1]["how"] == "same person"
+    assert "already enrolled" in site.refusal("people", "add", "Ben", HOPPER, "--same-person")
+
+
+def test_an_import_goes_on_past_a_refusal_and_a_second_changes_nothing(site):
+    staff = site.folder / "staff"
+    for name, photo in (
+        ("Ada", COLLINS),
+        ("Ada's twin", COLLINS),
+        ("Ben", HOPPER),
+        ("Empty", None),
+    ):
+        (staff / name).mkdir(parents=True)
+        if photo:
+            shutil.copy(photo, staff / name)
+    first, second = (site.command("people", "import", staff, status=2) for _ in range(2))
+    assert first.stdout == "New people: 2. New photos: 2. Refused: 2.\n"
+    assert second.stdout == "New people: 0. New photos: 0. Refused: 2.\n"
+    assert "already enrolled as Ada" in first.stderr
+    assert "holds no folders" in site.refusal("people", "import", staff / "Ben")

@@ -18,6 +18,7 @@ from edge.store import pairs, templates
 from edge.store.database import open_database
 from edge.store.vault import Vault
 from edge.values import Enrolled, Pair, Person, Reason
+from edge.vision import portrait
 from export.datasets import folders
 from export.datasets.prints import Prints
 from export.datasets.scenes import load_scenes
@@ -84,7 +85,8 @@ def test_a_wrong_photo_that_is_removed_stops_matching_at_once(site):
     ada, wrong = site.enrol("Ada", COLLINS), site.pipeline.template(read_photo(HOPPER), "")
     with open_database(site.state) as database:
         vault = Vault(site.state, database)
-        templates.add(database, vault, ada, wrong, site.pipeline.bundle.embedding_version)
+        for _ in range(2):
+            templates.add(database, vault, ada, wrong, site.pipeline.bundle.embedding_version)
         pairs.add(database, vault, ada, {"vis": wrong.crop, "nir": wrong.crop})
     sealed = sql(site, "SELECT picture FROM crops")[1][0]
     stranger = only("vis", scene(site.pipeline, HOPPER))
@@ -103,15 +105,26 @@ def test_a_wrong_photo_that_is_removed_stops_matching_at_once(site):
     assert [person.photos for person in list_people(site.config)] == [1]
 
 
+def test_a_photo_too_poor_to_enrol_today_can_still_be_removed(site, monkeypatch):
+    cv2.imwrite(str(site.folder / "soft.png"), cv2.GaussianBlur(read_photo(COLLINS), (0, 0), 3))
+    monkeypatch.setattr(portrait, "MIN_SHARPNESS", 0)
+    site.enrol("Ada", COLLINS, site.folder / "soft.png")
+    site.command("people", "remove", "Ada", "--photo", site.folder / "soft.png")
+    assert [person.photos for person in list_people(site.config)] == [1]
+
+
 def test_a_loose_target_stops_start_up_and_says_which_way_is_stricter(site):
     site.configure("[access]\nfalse_accept_rate = 0.9")
     assert "smaller is stricter" in site.refusal("run")
 
 
-@pytest.mark.parametrize("loose", [{"base": 0.2}, {"per_decade": 0.01}])
-def test_so_does_a_bundle_with_loose_thresholds(site, loose):
+@pytest.mark.parametrize(
+    ("pair", "loose"),
+    [("vis-nir", {"base": 0.2}), ("vis-nir", {"per_decade": 0.01}), ("nir-nir", {"base": 0.3})],
+)
+def test_so_does_a_bundle_with_loose_thresholds(site, pair, loose):
     def loosen(manifest):
-        manifest["thresholds"]["tails"]["vis-nir"].update(loose)
+        manifest["thresholds"]["tails"][pair].update(loose)
 
     site.configure(f'[models]\nbundle = "{copy_bundle(site.folder / "bundle", loosen)}"')
     assert "Larger is stricter" in site.refusal("replay", "--vis", COLLINS.parent)

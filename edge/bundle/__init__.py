@@ -1,1 +1,1 @@
-"""Model bundles: manifest, download, graph rewrites and inference sessions."""
+"""Model bundles: manifest, download, graph rewrites, TFLite conversion and runtimes."""

@@ -10,14 +10,23 @@ from pydantic import Field, ValidationError, model_validator
 
 from edge.errors import ModelError
 from edge.validation import Strict, explain
+from edge.values import Runtime
 
 FILE_NAME = "manifest.json"
 MAX_BYTES = 1_000_000
+# People who are enrolled and seen by one NIR camera in one room score at least this much higher
+# against each other than in a mix of rooms, or by day.
+SAME_NIR_CAMERA = 0.1
 
 GateRole = Literal["reflectance", "colour_texture", "grey_texture"]
 Role = Literal["detector", GateRole, "vit", "hallucination", "recogniser", "low_rank"]
 GATE_ROLES: tuple[GateRole, ...] = get_args(GateRole)
 ROLES: tuple[Role, ...] = get_args(Role)
+NeuralRole = Literal["detector", "vit", "hallucination", "recogniser"]
+NEURAL_ROLES: tuple[NeuralRole, ...] = get_args(NeuralRole)
+Format = Literal["onnx", "tflite"]
+Quantization = Literal["fast", "weights"]
+"""Sums in int8 too, or only the weights stored so."""
 ReflectanceFeatures = Literal[
     "dog",
     "dog-spectrum",
@@ -39,18 +48,31 @@ class Input(Strict):
     high: float = 1.0
 
 
-class ModelEntry(Strict):
+class File(Strict):
     file: str = Field(pattern=r"^\w[\w.-]*$")
     sha256: str = Field(pattern=r"^[0-9a-f]{64}$")
+
+
+class Build(File):
+    quantization: Quantization
+    answer: list[float]
+
+
+class ModelEntry(File):
+    """Its file is ONNX, and names the model. Its builds are the same model, and share templates."""
+
     licence: str
     training_data: str
     input: Input
     answer: list[float]
     """Evenly spaced values of the model's output for the test pattern."""
+    builds: dict[Format, Build] = Field(default_factory=dict)
     hub_repo: str | None = None
     """Set for other people's models, which are kept in the models folder and not in the bundle."""
     rewrite: Literal["any_size", "sface_int8"] | None = None
     int8_ranges: list[tuple[float, float]] = Field(default_factory=list)
+    int8_answer: list[float] = Field(default_factory=list)
+    """These two are for `sface_int8`, whose fixed ranges suit faces and not the test pattern."""
     features: ReflectanceFeatures | None = None
     reject_below: float | None = None
     """These two are for the gate's models, which a bundle may leave out."""
@@ -89,16 +111,19 @@ class Thresholds(Strict):
             raise ValueError("mean_face and mean_hallucinated differ in length")
         least = Tail.loosest(len(self.mean_face))
         for pair, tail in self.tails.items():
-            if tail.base < least.base or tail.per_decade < least.per_decade:
+            base = self.tails["vis-vis"].base + SAME_NIR_CAMERA if pair == "nir-nir" else least.base
+            if tail.base < base or tail.per_decade < least.per_decade:
                 raise ValueError(
                     f"the {pair} tail would let strangers in. Larger is stricter: base should be "
-                    f"at least {least.base:.3f}, and per_decade {least.per_decade:.3f}"
+                    f"at least {base:.3f}, and per_decade {least.per_decade:.3f}"
                 )
         return self
 
 
 class Manifest(Strict):
     format_version: Literal[1]
+    target: str = "any"
+    runtime: Runtime = "litert"
     models: dict[Role, ModelEntry]
     thresholds: Thresholds
 

@@ -1,4 +1,4 @@
-"""SFace rebuilt for speed: folded batch norms, cheap PReLU, and int8 past the first layers.
+"""SFace rebuilt for ONNX Runtime: folded batch norms, cheap PReLU, and int8 past the first layers.
 
 The published graph is a plain chain of convolution, batch norm and PReLU, then one matrix. It is
 read into that form and written out again, which is shorter than patching it node by node.
@@ -15,6 +15,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from edge.bundle.graph import RUNTIME_DOMAIN, GraphBuilder
+from edge.bundle.quantize import int8_rows
 from edge.values import Floats
 
 # Nearly all of the int8 error arises in the first five convolutions.
@@ -136,7 +137,7 @@ def _int8_conv(
     attributes: dict[str, Any],
 ) -> _Quantized:
     # A dead channel has weights near zero; its scale must still leave the bias room in an int32.
-    steps, scales = _quantize_rows(weight, np.abs(bias) / q.scale / 2**24)
+    steps, scales = int8_rows(weight, WEIGHT_STEPS, np.abs(bias) / q.scale / 2**24)
     whole_bias = np.rint(bias / (scales * q.scale)).astype(np.int32)
     zeros = np.zeros(len(scales), np.int8)
     inputs = [*q.inputs(graph), steps, scales, zeros, *_grid(graph, *grid), whole_bias]
@@ -144,18 +145,11 @@ def _int8_conv(
 
 
 def _int8_matrix(graph: GraphBuilder, q: _Quantized, matrix: Floats, bias: Floats) -> str:
-    steps, scales = _quantize_rows(matrix, np.zeros_like(bias))
+    steps, scales = int8_rows(matrix, WEIGHT_STEPS)
     flat = graph.add("Flatten", [q.name])
     sums = graph.add("MatMulInteger", [flat, steps.T, np.array(q.zero, np.uint8)])
     real = graph.add("Cast", [sums], to=onnx.TensorProto.FLOAT)
     return graph.add("Add", [graph.add("Mul", [real, scales * np.float32(q.scale)]), bias])
-
-
-def _quantize_rows(weight: Floats, least_scale: Floats) -> tuple[Any, Floats]:
-    rows = weight.reshape(len(weight), -1)
-    scales = np.maximum(np.abs(rows).max(axis=1) / WEIGHT_STEPS, least_scale + 1e-12)
-    steps = np.rint(rows / scales[:, None]).astype(np.int8).reshape(weight.shape)
-    return steps, scales.astype(np.float32)
 
 
 def _fit(span: Range) -> tuple[float, int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import signal
 
 
@@ -9,7 +10,20 @@ def main() -> None:
     # Until there is something to unwind, Ctrl-C ends the process with no traceback.
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    from edge.cli import arming, calibrate, commission, demo, events, inspection, people, terminal
+    # Read when NumPy is imported. Its spare threads would spin, for sums too small to share.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from edge.cli import (
+        arming,
+        bench,
+        bundle,
+        calibrate,
+        commission,
+        demo,
+        events,
+        inspection,
+        people,
+        terminal,
+    )
     from edge.cli.shell import new_app, run_app
 
     app = new_app("A face-recognition door terminal that works in the dark.")
@@ -23,4 +37,6 @@ def main() -> None:
     app.command()(arming.arm)
     app.command()(arming.disarm)
     app.command()(events.events)
+    app.add_typer(bundle.app, name="bundle")
+    app.command()(bench.bench)
     run_app(app)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +15,6 @@ from edge.cli.shell import AsJson, ConfigFile, new_app
 from edge.config import load_config
 from edge.errors import InputError
 from edge.operations.people import clean_name, list_people, remove_person
-from edge.values import Band
 
 app = new_app("Enrol, list and erase people.")
 
@@ -33,11 +33,14 @@ def add(
     namesake: Annotated[
         bool, typer.Option("--namesake", help="A new person, though the name is taken.")
     ] = False,
+    same_person: Annotated[
+        bool, typer.Option("--same-person", help="Take photos that look unlike. This is logged.")
+    ] = False,
     config: ConfigFile = None,
 ) -> None:
     """Enrol a person, or add photos to one who is enrolled."""
     from edge.capture.photos import SUFFIXES
-    from edge.operations.enrol import enrol_photos
+    from edge.operations.enrol import Claim, enrol, read_templates
     from edge.pipeline import Pipeline
 
     if Path(name).suffix.lower() in SUFFIXES or not (photos[0].suffix or photos[0].exists()):
@@ -46,8 +49,12 @@ def add(
             'first, in quotes: nightgate people add "Ada Lovelace" ada.jpg'
         )
     settings, name = load_config(config), clean_name(name)
-    chosen: Band | None = band.value if band else None
-    done = enrol_photos(settings, Pipeline(settings), name, photos, chosen, namesake)
+    if namesake and same_person:
+        raise InputError("Give --namesake with one photo first, then --same-person with their id.")
+    claim: Claim | None = "namesake" if namesake else "same person" if same_person else None
+    pipeline = Pipeline(settings)
+    made = read_templates(pipeline, photos, band.value if band else None)
+    done = enrol(settings, pipeline, name, made, claim)
     who, count = f"{done.person.name} ({done.person.id})", len(done.added)
     if done.is_new:
         print(f"Enrolled {who} from {_photos(count)}.")
@@ -59,6 +66,29 @@ def add(
             "photo, remove the person and enrol them with --band vis.",
             file=sys.stderr,
         )
+
+
+@app.command("import")
+def import_(
+    folder: Annotated[Path, typer.Argument(help="Holds NAME/*.jpg for each person.")],
+    config: ConfigFile = None,
+) -> None:
+    """Enrol everyone in a folder. Exits 2 if anyone is refused; the rest are enrolled."""
+    from edge.operations.import_people import import_folder
+    from edge.pipeline import Pipeline
+
+    settings, counts = load_config(config), Counter[str]()
+    for path, done in import_folder(settings, Pipeline(settings), folder):
+        if isinstance(done, InputError):
+            counts["refused"] += 1
+            print(f"{path.name}: {done}", file=sys.stderr)
+        else:
+            counts.update(people=int(done.is_new), photos=len(done.added))
+    print(
+        f"New people: {counts['people']}. New photos: {counts['photos']}. "
+        f"Refused: {counts['refused']}."
+    )
+    raise typer.Exit(2 if counts["refused"] else 0)
 
 
 @app.command("list")

@@ -23,6 +23,7 @@ from edge.pipeline import Pipeline
 from edge.store.events import Event, EventType
 from edge.values import Band, Mode, Observation, Pair, Person, Reason
 from edge.vision.sighting import mode_of
+from edge.vision.stillness import Stillness
 from edge.vision.track import Tracker
 
 log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ class Terminal:
         self._config, self._pipeline, self._replayed = config, pipeline, replayed
         self._journal = Journal(config, on_event)
         self._roster = Roster(config, pipeline, self.report_fault)
-        self._tracker = Tracker()
+        self._tracker, self._stillness = Tracker(), Stillness()
         self._doorkeeper = Doorkeeper(config.access.frames, pipeline.same_face)
         self._pairs = PairKeeper(config.terminal.state) if config.calibration.keep_pairs else None
         self._door: Door | None = None
@@ -128,8 +129,8 @@ class Terminal:
         if self._roster.latest.site.calibration_is_outdated:
             self.report_fault(
                 "calibration_outdated",
-                "The calibration was made for other matching models, so only its stricter "
-                "thresholds are in force. Run `nightgate calibrate` again.",
+                "The models changed, or one of the calibration's people was erased, so only its "
+                "stricter thresholds are in force. Run `nightgate calibrate` again.",
             )
         for mode, judge in self._roster.latest.site.judges.items():
             if judge.version != self._pipeline.judge.version:
@@ -143,7 +144,10 @@ class Terminal:
         """Safety rule 1: whatever goes wrong in any stage becomes a denial."""
         started_s = time.monotonic()
         try:
+            if self._stillness.is_still(pair):
+                return Observation(Reason.NO_FACE, mode_of(pair))
             seen = self._pipeline.observe(pair, self._roster.current().site)
+            self._stillness.note(pair, is_empty=seen.reason is Reason.NO_FACE)
             if time.monotonic() - started_s > DEADLINE_S:
                 raise ModelError(f"A frame took over {DEADLINE_S:g} s. Check the board's load.")
         except Exception as error:

@@ -14,7 +14,7 @@ from edge.daemon.terminal import Terminal
 from edge.demo.picture import Card, draw
 from edge.demo.stage import Stage, set_stage, summary
 from edge.demo.visits import ENROLLED, ENROLLED_NAME, SCRIPTS, Script, act_out
-from edge.operations.enrol import enrol_photos
+from edge.operations.enrol import enrol, read_templates
 from edge.values import Pair
 
 # Between visits, in recorded seconds: long enough for the terminal to forget the last one.
@@ -24,7 +24,8 @@ PAUSE_S = 100
 def simulated_demo(models: ModelsConfig, picture: Path) -> bool:
     """True if the door opened for exactly those it should."""
     with set_stage(models) as stage:
-        enrol_photos(stage.config, stage.pipeline, ENROLLED_NAME, [ENROLLED])
+        made = read_templates(stage.pipeline, [ENROLLED])
+        enrol(stage.config, stage.pipeline, ENROLLED_NAME, made)
         print(f"Enrolled {ENROLLED_NAME} from one public-domain portrait, and armed every mode.")
         print("These visits are simulated from portraits: they show the wiring, not the accuracy.")
         with stage.terminal(replayed=True).running() as terminal:

@@ -33,8 +33,8 @@ def face_in_both(in_visible: bool, in_nir: bool, nir_flaw: Reason | None) -> Cue
     return Cue(None, nir_flaw) if nir_flaw else Cue(False, Reason.SCREEN)
 
 
-def same_face(similarity: float, least: float) -> Cue:
-    return LIVE if similarity >= least else Cue(False, Reason.BANDS_DIFFER)
+def same_face(is_one_face: bool) -> Cue:
+    return LIVE if is_one_face else Cue(False, Reason.BANDS_DIFFER)
 
 
 def flash(lit: Image, unlit: Image) -> Cue:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping
 
 from edge.bundle.loader import Bundle
+from edge.bundle.session import Model
 from edge.liveness.cues import ABSTAIN, LIVE, Cue
 from edge.liveness.gate import Gate
 from edge.values import Band, Floats, Image, Reason
@@ -19,9 +20,12 @@ class Judge:
     def __init__(self, bundle: Bundle) -> None:
         self._gate, self._vit = Gate(bundle), bundle.load("vit")
         self._thresholds = bundle.manifest.thresholds
-        self.crop_size = bundle.manifest.models["vit"].input.shape[-1]
         self.version = bundle.liveness_version
         self.heads: Heads = {}
+
+    @property
+    def crop_size(self) -> int:
+        return self._vit.input.shape[-1]
 
     @property
     def least_live_odds(self) -> float:
@@ -30,6 +34,11 @@ class Judge:
     def adapted(self, heads: Heads) -> Judge:
         judge = copy.copy(self)
         judge.heads = heads
+        return judge
+
+    def with_vit(self, model: Model) -> Judge:
+        judge = copy.copy(self)
+        judge._vit = model
         return judge
 
     def gate(self, tight: Image, colour: bool) -> Cue:

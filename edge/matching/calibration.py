@@ -38,7 +38,7 @@ class Night:
 
 @dataclass(frozen=True)
 class Findings:
-    people: int
+    people: list[str]
     strangers: dict[BandPair, Floats]
     """Similarities between different people, in the space now in force."""
     margins_now: Floats
@@ -90,7 +90,7 @@ def calibrate(
     is_new = not np.allclose(refitted.transform, current.transform, atol=1e-5)
     better = is_new and _is_better(before, after, now.people)
     space = refitted if better else tightened
-    return Findings(len(people), strangers, before, after, better, space, crowd)
+    return Findings(people.tolist(), strangers, before, after, better, space, crowd)
 
 
 def _with_some_others(enrolled: Sequence[Enrolled], people: set[str]) -> list[Enrolled]:

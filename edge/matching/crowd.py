@@ -21,7 +21,8 @@ from edge.values import BANDS, Band, Enrolled
 CLOSE_CROWD: dict[BandPair, float] = {"vis-vis": 3.2, "vis-nir": 2.3, "nir-nir": 1.0}
 # Two standard errors of a tail's base, in decades, if it is estimated from one pair.
 UNCERTAINTY = 8.0
-MAX_PEOPLE = 300
+# A few people who happen to differ say nothing of those who will come to the door.
+MIN_PEOPLE, MAX_PEOPLE = 5, 300
 
 
 def crowd_bases(space: Space, enrolled: Sequence[Enrolled]) -> dict[BandPair, float]:
@@ -38,7 +39,7 @@ def crowd_bases(space: Space, enrolled: Sequence[Enrolled]) -> dict[BandPair, fl
 def _closeness(space: Space, enrolled: Sequence[Enrolled], band: Band) -> float | None:
     """1 for a close crowd. It leaves that only as far as the measurement's bounds demand."""
     faces = list({row.person.id: row.faceprint for row in enrolled if row.band == band}.values())
-    if len(faces) < 2:
+    if len(faces) < MIN_PEOPLE:
         return 1.0 if faces else None
     sample = np.array([face[band] for face in faces[:: math.ceil(len(faces) / MAX_PEOPLE)]])
     rows, pair = space.place({band: sample}, band, band), band_pair(band, band)

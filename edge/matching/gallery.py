@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -29,21 +30,32 @@ class Match:
     """See `Observation.margin`."""
 
 
+@dataclass(frozen=True)
+class _Block:
+    """One band's templates."""
+
+    people: list[Person]
+    rows: dict[Band, Floats]
+    """As they meet a face in each band."""
+
+
 class Gallery:
     """Never changed once built, so a daemon swaps in a new one between frames."""
 
     def __init__(
         self, enrolled: Sequence[Enrolled], space: Space, false_accept_rate: float
     ) -> None:
-        self._space, self._rate = space, false_accept_rate
-        self._people = [row.person for band in BANDS for row in enrolled if row.band == band]
-        numbers: dict[str, int] = {}
-        self._owners = np.array([numbers.setdefault(p.id, len(numbers)) for p in self._people])
-        self._rows = {
-            band: {facing: space.place(faces.rows, band, facing) for facing in BANDS}
-            for band in BANDS
-            if (faces := Faces.of(enrolled, band))
-        }
+        self._space, self._rate, self._size = space, false_accept_rate, len(enrolled)
+        self._blocks = self._placed(enrolled)
+
+    def __len__(self) -> int:
+        return self._size
+
+    def extended(self, added: Sequence[Enrolled]) -> Gallery:
+        """Quick, for enrolling many. It shares the old rows, and keeps the old tails."""
+        gallery = copy.copy(self)
+        gallery._blocks, gallery._size = self._blocks + self._placed(added), self._size + len(added)
+        return gallery
 
     def identify(self, probe: Probe) -> Match:
         """As the door does it: a close call is settled with the face's mirror image."""
@@ -53,34 +65,58 @@ class Gallery:
         return match
 
     def search(self, face: Faceprint) -> Match:
-        if not self._people:
+        # Each block's best, and whatever could tie with it: past the threshold, similarity, tail.
+        leaders = []
+        for people, scores, tail in self._compare(face):
+            limit = threshold(tail, self._size, self._rate)
+            first = int(scores.argmax())
+            rows = {first, *np.flatnonzero(scores > max(scores[first], limit) - NEAR_TIE).tolist()}
+            leaders += [(float(scores[r]) - limit, float(scores[r]), tail, people[r]) for r in rows]
+        if not leaders or any(np.isnan(each[0]) for each in leaders):
             return Match(Reason.UNKNOWN)
-        blocks = list(self._compare(face))
-        limits = [threshold(tail, len(self._people), self._rate) for _, tail in blocks]
-        margins = np.concatenate([b - limit for (b, _), limit in zip(blocks, limits, strict=True)])
-        row = int(margins.argmax())
-        block, margin = int(row >= len(blocks[0][0])), float(margins[row])
-        found = margin + limits[block], margin / blocks[block][1].per_decade
-        if not margin >= 0:
-            return Match(Reason.UNKNOWN, None, *found)
-        runner_up = margins.max(where=self._owners != self._owners[row], initial=-np.inf)
-        reason = Reason.MATCH if margin - runner_up >= NEAR_TIE else Reason.NEAR_TIE
-        return Match(reason, self._people[row], *found)
+        margin, similarity, tail, best = max(leaders, key=lambda each: each[0])
+        if margin < 0:
+            return Match(Reason.UNKNOWN, None, similarity, margin / tail.per_decade)
+        is_tied = any(
+            person != best and other > margin - NEAR_TIE for other, _, _, person in leaders
+        )
+        return Match(
+            Reason.NEAR_TIE if is_tied else Reason.MATCH, best, similarity, margin / tail.per_decade
+        )
+
+    def passing(self, face: Faceprint) -> set[Person]:
+        """Everyone whose threshold the face passes."""
+        return {
+            people[row]
+            for people, scores, tail in self._compare(face)
+            for row in np.flatnonzero(scores >= threshold(tail, self._size, self._rate))
+        }
 
     def lookalikes(self, face: Faceprint) -> set[Person]:
         """Everyone who is more alike than all but the rate's share of pairs of strangers."""
-        alike = [block >= similarity_at(tail, self._rate) for block, tail in self._compare(face)]
-        return {self._people[row] for row in np.flatnonzero(np.concatenate([*alike, [False]]))}
+        return {
+            people[row]
+            for people, scores, tail in self._compare(face)
+            for row in np.flatnonzero(scores >= similarity_at(tail, self._rate))
+        }
 
     def signature(self, face: Faceprint) -> Floats:
         """To tell a face from the one before it, by an embedding that the search needs anyway."""
         band = band_facing(face, "vis")
-        facing: Band = band if band in self._rows else "vis"
-        return self._space.place(face, band, facing)
+        has_own_band = any(theirs == band for theirs, _ in self._blocks)
+        return self._space.place(face, band, band if has_own_band else "vis")
 
-    def _compare(self, face: Faceprint) -> Iterator[tuple[Floats, Tail]]:
-        """Similarities to each band's templates, with how strangers score in that pair of bands."""
-        for theirs, rows in self._rows.items():
+    def _placed(self, enrolled: Sequence[Enrolled]) -> list[tuple[Band, _Block]]:
+        blocks = []
+        for band in BANDS:
+            if faces := Faces.of(enrolled, band):
+                rows = {facing: self._space.place(faces.rows, band, facing) for facing in BANDS}
+                blocks.append((band, _Block([e.person for e in enrolled if e.band == band], rows)))
+        return blocks
+
+    def _compare(self, face: Faceprint) -> Iterator[tuple[list[Person], Floats, Tail]]:
+        """Similarities to each block, with how strangers score in that pair of bands."""
+        for theirs, block in self._blocks:
             ours = band_facing(face, theirs)
-            similarities = rows[ours] @ self._space.place(face, ours, theirs)
-            yield similarities, self._space.tails[band_pair(ours, theirs)]
+            scores = block.rows[ours] @ self._space.place(face, ours, theirs)
+            yield block.people, scores, self._space.tails[band_pair(ours, theirs)]

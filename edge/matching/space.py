@@ -18,6 +18,8 @@ from edge.matching.faces import Faces
 from edge.matching.thresholds import band_pair, similarity_at
 from edge.values import Band, Faceprint, Floats
 
+PLAINLY_ONE_FACE_RATE = 1e-6
+
 
 @dataclass(frozen=True)
 class Space:
@@ -46,9 +48,15 @@ class Space:
         rows = self.place(probes.rows, probes.band, others.band)
         return rows @ self.place(others.rows, others.band, probes.band).T
 
-    def across_bands(self, face: Faceprint) -> float:
-        """How alike the two bands' views of a face are."""
-        return float(self.place(face, "vis", "nir") @ self.place(face, "nir", "vis"))
+    def is_one_face(self, face: Faceprint, least: float) -> bool:
+        """Whether the two bands' views of one moment show one person.
+
+        They are mostly so alike that this is clear without hallucination.
+        """
+        plain = self.place(face, "vis", "vis") @ self.place(face, "nir", "nir")
+        if plain >= max(least, similarity_at(self.tails["vis-vis"], PLAINLY_ONE_FACE_RATE)):
+            return True
+        return bool(self.place(face, "vis", "nir") @ self.place(face, "nir", "vis") >= least)
 
     def resemble(self, first: Faceprint, second: Faceprint, rate: float) -> bool:
         """Whether two faces are more alike than all but this share of pairs of strangers."""

@@ -1,12 +1,12 @@
-"""Enrolling a person from photos."""
+"""Enrolling people from photos."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import Literal
 
 from edge.capture.photos import read_photo
 from edge.config import Config
@@ -17,13 +17,20 @@ from edge.operations.gallery import load_enrolled
 from edge.operations.people import clean_name
 from edge.pipeline import Pipeline
 from edge.store import people, templates
-from edge.store.database import open_database, revision, transaction
+from edge.store.database import Database, open_database, revision, transaction
 from edge.store.vault import Vault
 from edge.values import Band, Enrolled, Faceprint, Person, Template
 
 MAX_PHOTOS = 100
 # Lenient, since the operator says that the photos belong together. It catches mix-ups.
 MIX_UP_RATE = 1e-4
+# One photo stays above this, whichever runtime embedded it.
+SAME_PHOTO = 0.993
+
+Claim = Literal["namesake", "same person"]
+"""The operator's word: that a name is shared, or that unlike photos show one person."""
+Made = dict[str, Template]
+"""Each photo's template, under the label by which messages call it."""
 
 
 @dataclass(frozen=True)
@@ -33,15 +40,8 @@ class Enrolment:
     added: list[Template]
 
 
-def enrol_photos(
-    config: Config,
-    pipeline: Pipeline,
-    name: str,
-    photos: Sequence[Path],
-    band: Band | None = None,
-    namesake: bool = False,
-) -> Enrolment:
-    """Stores all the photos or none, and names every one that is unusable."""
+def read_templates(pipeline: Pipeline, photos: Sequence[Path], band: Band | None = None) -> Made:
+    """Names every photo that is unusable."""
     if not 0 < len(photos) <= MAX_PHOTOS:
         raise InputError(f"Give 1 to {MAX_PHOTOS} photos. A few different ones are enough.")
     made, problems = {}, []
@@ -52,88 +52,116 @@ def enrol_photos(
             problems.append(str(error))
     if problems:
         raise InputError("\n".join(problems) + " Nothing was enrolled.")
-    return enrol(config, pipeline, name, made, namesake)
+    return made
 
 
 def enrol(
-    config: Config, pipeline: Pipeline, name: str, made: dict[str, Template], namesake: bool = False
+    config: Config, pipeline: Pipeline, name: str, made: Made, claim: Claim | None = None
 ) -> Enrolment:
-    """A known name or id gains the photos, unless they are of a `namesake`.
-
-    `made` holds each photo's template under the label by which messages call it.
-    """
-    name = clean_name(name)
     with open_database(config.terminal.state) as database:
-        # Any re-embedding happens here, before other writers are shut out.
-        loaded_at = revision(database)
-        enrolled = load_enrolled(database, config, pipeline)
+        register = Register(database, config, pipeline)
         with transaction(database):
-            if revision(database) != loaded_at:
-                enrolled = load_enrolled(database, config, pipeline)
-            named = [] if namesake else people.find(database, name)
-            known = _whose(made, named, enrolled, pipeline)
-            person = known or people.add(database, name)
-            added = _not_yet_stored(made, [row for row in enrolled if row.person == person])
-            vault = Vault(config.terminal.state, database)
-            for template in added:
-                templates.add(database, vault, person, template, pipeline.bundle.embedding_version)
-            if added:
-                rows = [Enrolled(person, each.band, each.faceprint) for each in added]
-                link_samples(database, vault, pipeline, rows)
-                audit(database, config, "photos_added" if known else "person_added", person)
-            return Enrolment(person, known is None, added)
+            return register.enrol(name, made, claim)
 
 
-def _whose(
-    made: dict[str, Template], named: list[Person], enrolled: list[Enrolled], pipeline: Pipeline
-) -> Person | None:
-    """Which of the `named` people all the photos show. With none named, a new person."""
-    faces = {label: template.faceprint for label, template in made.items()}
-    gallery, first = pipeline.gallery(enrolled), next(iter(faces))
-    matches = {label: gallery.search(face).best for label, face in faces.items()}
-    # Of two namesakes, the one whom the door would take the photos for.
-    candidates = [person for person in named if person in matches.values()][:1] or named
-    for label, person in matches.items():
-        if person and person not in candidates:
-            raise InputError(
-                f"{label}: this face is already enrolled as {person.name} ({person.id}). Use that "
-                "name, or remove them first. Twins cannot be told apart, and need another way in."
+class Register:
+    """Enrols one person after another, and reads the gallery once."""
+
+    def __init__(self, database: Database, config: Config, pipeline: Pipeline) -> None:
+        self._database, self._config, self._pipeline = database, config, pipeline
+        self._vault = Vault(config.terminal.state, database)
+        # Any re-embedding happens here, before other writers are shut out.
+        self._read()
+
+    def enrol(self, name: str, made: Made, claim: Claim | None = None) -> Enrolment:
+        """Call it in a transaction. A known name or id gains the photos. A refusal stores none."""
+        database, name = self._database, clean_name(name)
+        if revision(database) != self._revision:
+            self._read()
+        named = [] if claim == "namesake" else people.find(database, name)
+        known = self._whose({label: each.faceprint for label, each in made.items()}, named, claim)
+        person = known or people.add(database, name)
+        added = _not_yet_stored(made, self._rows[person])
+        for template in added:
+            templates.add(
+                database, self._vault, person, template, self._pipeline.bundle.embedding_version
             )
-    if not named:
-        if apart := _apart(faces, [faces[first]], pipeline):
-            raise InputError(
-                f"{apart[0]} does not show the same person as {first}. Enrol one person at a "
-                "time. Nothing was enrolled."
+        if rows := [Enrolled(person, each.band, each.faceprint) for each in added]:
+            link_samples(database, self._vault, self._pipeline, rows)
+            how = {"how": claim} if claim else {}
+            audit(
+                database, self._config, "photos_added" if known else "person_added", person, **how
             )
-        return None
-    for person in candidates:
-        apart = _apart(faces, [row.faceprint for row in enrolled if row.person == person], pipeline)
-        if not apart:
-            return person
-    raise InputError(
-        f"{apart[0]} does not show the same person as {named[0].name}'s other photos. If this is "
-        "someone else of that name, add --namesake. Nothing was enrolled."
-    )
+            self._note(person, rows)
+        return Enrolment(person, known is None, added)
+
+    def _read(self) -> None:
+        self._revision = revision(self._database)
+        self._rows: dict[Person, list[Enrolled]] = defaultdict(list)
+        for row in load_enrolled(self._database, self._config, self._pipeline):
+            self._rows[row.person].append(row)
+        self._rebuild()
+
+    def _rebuild(self) -> None:
+        self._built = self._pipeline.gallery([row for own in self._rows.values() for row in own])
+        self._gallery, self._since = self._built, list[Enrolled]()
+
+    def _note(self, person: Person, rows: list[Enrolled]) -> None:
+        self._revision = revision(self._database)
+        self._rows[person] += rows
+        self._since += rows
+        # Balances the cost of rebuilding against that of placing the newer rows again.
+        if len(self._since) ** 2 > 2 * len(self._built):
+            self._rebuild()
+        else:
+            self._gallery = self._built.extended(self._since)
+
+    def _whose(
+        self, faces: dict[str, Faceprint], named: list[Person], claim: Claim | None
+    ) -> Person | None:
+        """Which of the `named` people all the photos show. With none named, a new person."""
+        passed = {label: self._gallery.passing(face) for label, face in faces.items()}
+        # Of two namesakes, the one whom the door would take the photos for.
+        candidates = [p for p in named if any(p in each for each in passed.values())][:1] or named
+        for label, each in passed.items():
+            for other in each - set(candidates):
+                raise InputError(
+                    f"{label}: this face is already enrolled as {other.name} ({other.id}). Use "
+                    "that name, or remove them first. Twins cannot be told apart, and need "
+                    "another way in."
+                )
+        if claim == "same person" and len(candidates) < 2:
+            return next(iter(candidates), None)
+        first = next(iter(faces))
+        known: dict[Person | None, list[Faceprint]] = {
+            person: [row.faceprint for row in self._rows[person]] for person in candidates
+        }
+        for person, theirs in (known or {None: [faces[first]]}).items():
+            if not (apart := self._apart(faces, theirs)):
+                return person
+        others = f"{named[0].name}'s other photos" if named else first
+        or_else = "; for someone else of that name, add --namesake" if named else ""
+        raise InputError(
+            f"{apart[0]} does not show the same person as {others}. If it does, use `nightgate "
+            f"people add` with --same-person{or_else}. Nothing was enrolled."
+        )
+
+    def _apart(self, faces: dict[str, Faceprint], known: list[Faceprint]) -> list[str]:
+        """Those that are not linked to a known face, directly or through the others."""
+        linked, apart, space = list(known), list(faces), self._pipeline.space
+        for face in linked:
+            alike = [label for label in apart if space.resemble(face, faces[label], MIX_UP_RATE)]
+            linked += [faces[label] for label in alike]
+            apart = [label for label in apart if label not in alike]
+        return apart
 
 
-def _apart(faces: dict[str, Faceprint], known: list[Faceprint], pipeline: Pipeline) -> list[str]:
-    """Those that are not linked to a known face, directly or through the others."""
-    linked, apart = list(known), list(faces)
-    for face in linked:
-        alike = [
-            label for label in apart if pipeline.space.resemble(face, faces[label], MIX_UP_RATE)
-        ]
-        linked += [faces[label] for label in alike]
-        apart = [label for label in apart if label not in alike]
-    return apart
-
-
-def _not_yet_stored(made: dict[str, Template], stored: list[Enrolled]) -> list[Template]:
+def _not_yet_stored(made: Made, stored: list[Enrolled]) -> list[Template]:
     """Each template makes every threshold stricter, so the same photo is not kept twice."""
     seen, new = [row.faceprint[row.band] for row in stored], []
     for template in made.values():
         embedding = template.faceprint[template.band]
-        if not any(np.allclose(embedding, other, atol=1e-4) for other in seen):
+        if all(embedding @ other < SAME_PHOTO for other in seen):
             seen.append(embedding)
             new.append(template)
     return new

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import unicodedata
 
 from edge.config import Config
@@ -10,6 +11,8 @@ from edge.operations.audit import audit
 from edge.store import people
 from edge.store.database import Database, open_database, transaction, wipe_deleted
 from edge.values import Person
+
+log = logging.getLogger(__name__)
 
 MAX_NAME_LENGTH = 200
 
@@ -34,10 +37,21 @@ def remove_person(config: Config, id_or_name: str) -> Person:
     with open_database(config.terminal.state) as database:
         with transaction(database):
             person = find_one(database, config, id_or_name)
+            forget_faces(database, person)
             people.remove(database, person)
             audit(database, config, "person_removed")
         wipe_deleted(database, f"{person.name} is")
     return person
+
+
+def forget_faces(database: Database, person: Person) -> None:
+    """What calibration kept of them, or learnt from them."""
+    # Slow to import, which listing people must not be.
+    from edge.store import calibrations, pairs
+
+    pairs.remove_of(database, person)
+    if calibrations.erase_refits_of(database, person):
+        log.warning("The calibration's refit rested on them, and goes. Run `nightgate calibrate`.")
 
 
 def find_one(database: Database, config: Config, typed: str) -> Person:

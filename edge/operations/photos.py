@@ -10,38 +10,44 @@ from edge.capture.photos import read_photo
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
-from edge.operations.people import find_one
+from edge.operations.people import find_one, forget_faces
 from edge.pipeline import Pipeline
-from edge.store import pairs, templates
+from edge.store import templates
 from edge.store.database import open_database, transaction, wipe_deleted
 from edge.store.vault import Vault
 from edge.values import Person
+from edge.vision.align import tight_crop
 from edge.vision.light import as_grey
-from edge.vision.portrait import portrait_crop
+from edge.vision.portrait import only_face
 
 # In decibels. A photo that was saved again stays above this, and another photo far below.
-SAME_PICTURE_PSNR = 28
+SAME_PICTURE = 28
 
 
 def remove_photo(config: Config, pipeline: Pipeline, id_or_name: str, photo: Path) -> Person:
-    """Erases the template that this file made, and the person's pairs, which it may have let in."""
-    face = as_grey(portrait_crop(read_photo(photo), pipeline.detector, str(photo)))
+    """Erases every template of this photo, and the person's pairs, which it may have let in."""
+    # With no check of its quality: a poor photo is the likeliest to need removing.
+    image, found = only_face(read_photo(photo), pipeline.detector, str(photo))
+    face = as_grey(tight_crop(image, found.landmarks))
     with open_database(config.terminal.state) as database:
         with transaction(database):
             person = find_one(database, config, id_or_name)
             crops = templates.crops_of(database, Vault(config.terminal.state, database), person)
-            likeness = {number: cv2.PSNR(as_grey(crop), face) for number, crop in crops.items()}
-            if max(likeness.values()) < SAME_PICTURE_PSNR:
+            copies = [
+                n for n, crop in crops.items() if cv2.PSNR(as_grey(crop), face) >= SAME_PICTURE
+            ]
+            if not copies:
                 raise InputError(
                     f"{photo} is not one of {person.name}'s photos. Name the file that was "
                     "enrolled, or leave out --photo to erase the person."
                 )
-            if len(crops) == 1:
+            if len(copies) == len(crops):
                 raise InputError(
                     f"{photo} is {person.name}'s only photo. Leave out --photo to erase the person."
                 )
-            templates.remove(database, max(likeness, key=likeness.__getitem__))
-            pairs.remove_of(database, person)
+            for number in copies:
+                templates.remove(database, number)
+            forget_faces(database, person)
             audit(database, config, "photo_removed", person)
         wipe_deleted(database, "The photo is")
     return person

@@ -15,6 +15,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from edge.errors import StoreError
+from edge.files import sync
 from edge.store.database import Database
 from edge.values import Floats, Image
 
@@ -33,7 +34,7 @@ class Vault:
             # A new key beside old templates would hide the loss, and mix two keys in one store.
             in_use = database.execute(
                 "SELECT 1 FROM templates UNION ALL SELECT 1 FROM commissions "
-                "UNION ALL SELECT 1 FROM calibrations"
+                "UNION ALL SELECT 1 FROM calibrations WHERE refit IS NOT NULL"
             ).fetchone()
             if not in_use and not self._path.exists():
                 _create_key(self._path)
@@ -81,6 +82,4 @@ def _create_key(path: Path) -> None:
         os.fsync(file.fileno())
         with suppress(FileExistsError):
             os.link(file.name, path)
-    folder = os.open(path.parent, os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)
+    sync(path.parent)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 
 import cv2
@@ -24,32 +25,59 @@ TEMPLATE = np.array(
 WIDE_TEMPLATE = TEMPLATE / 2 + SIZE / 4
 # The far crop reaches this much further than the wide one.
 FAR_REACH = 1.7
+# Shrinking by more than this in one step would alias, which looks like moire.
+MAX_SHRINKAGE = 1.75
 MAX_OVERSAMPLING = 4
 
 
 def tight_crop(image: Image, landmarks: Floats) -> Image:
-    return _crop(image, similarity(landmarks, TEMPLATE), SIZE)
+    """A large face is warped larger and averaged down, which keeps it sharper than halving."""
+    matrix = similarity(landmarks, TEMPLATE)
+    times = min(max(int(_shrinkage(matrix) + 2 - MAX_SHRINKAGE), 1), MAX_OVERSAMPLING)
+    larger = matrix * times
+    larger[:, 2] += (times - 1) / 2
+    return cv2.resize(
+        _warp(image, larger, SIZE * times), (SIZE, SIZE), interpolation=cv2.INTER_AREA
+    )
 
 
 def wide_crop(image: Image, landmarks: Floats, size: int = SIZE) -> Image:
-    return _crop(image, similarity(landmarks, WIDE_TEMPLATE * size / SIZE), size)
+    image, landmarks = halved(image, landmarks, size)
+    return _warp(image, similarity(landmarks, WIDE_TEMPLATE * size / SIZE), size)
 
 
 def far_crop(image: Image, landmarks: Floats, size: int = SIZE) -> Image:
     """The face as in the wide crop, and its surroundings pressed ever closer towards the edges."""
+    image, landmarks = halved(image, landmarks, size)
     to_image = cv2.invertAffineTransform(similarity(landmarks, WIDE_TEMPLATE))
-    times = _oversampling(float(np.hypot(*to_image[0, :2])) * SIZE / size)
-    places = cv2.transform(_far_grid(size * times), to_image)
-    warped = cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(warped, (size, size), interpolation=cv2.INTER_AREA)
+    places = cv2.transform(_far_grid(size), to_image)
+    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+
+def halved(image: Image, landmarks: Floats, size: int) -> tuple[Image, Floats]:
+    """As often as a wide crop of that size allows."""
+    shrinkage = _shrinkage(similarity(landmarks, WIDE_TEMPLATE)) * SIZE / size
+    while shrinkage >= MAX_SHRINKAGE and min(image.shape[:2]) > 1:
+        image, landmarks, shrinkage = halve(image), (landmarks - 0.5) / 2, shrinkage / 2
+    return image, landmarks
+
+
+def halve(image: Image) -> Image:
+    """OpenCV averages by exactly two many times faster than by any other factor."""
+    height, width = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(
+        image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
+    )
 
 
 def similarity(source: Floats, target: Floats) -> Floats:
     """The 2 x 3 turn, scale and shift that brings `source` closest to `target`."""
-    z, w = source[:, 0] + 1j * source[:, 1], target[:, 0] + 1j * target[:, 1]
-    centred = z - z.mean()
-    turn = np.vdot(centred, w) / np.vdot(centred, centred)
-    shift = w.mean() - turn * z.mean()
+    # In plain Python, which is several times quicker than NumPy on five points.
+    z, w = ([complex(*point) for point in points.tolist()] for points in (source, target))
+    middle = sum(z) / len(z)
+    spread = sum(abs(point - middle) ** 2 for point in z)
+    turn = sum((a - middle).conjugate() * b for a, b in zip(z, w, strict=True)) / spread
+    shift = sum(w) / len(w) - turn * middle
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
 
 
@@ -61,15 +89,10 @@ def _far_grid(side: int) -> Floats:
     return np.dstack(np.meshgrid(axis, axis))
 
 
-def _oversampling(shrinkage: float) -> int:
-    """A large face is warped larger and then averaged down, since aliasing looks like moire."""
-    return int(np.clip(shrinkage + 0.25, 1, MAX_OVERSAMPLING))
+def _shrinkage(matrix: Floats) -> float:
+    return 1 / math.hypot(*matrix[0, :2].tolist())
 
 
-def _crop(image: Image, matrix: Floats, size: int) -> Image:
-    times = _oversampling(1 / float(np.hypot(*matrix[0, :2])))
-    larger = matrix * times
-    larger[:, 2] += (times - 1) / 2
+def _warp(image: Image, matrix: Floats, side: int) -> Image:
     # Black borders would look like a phone's bezel.
-    warped = cv2.warpAffine(image, larger, (size * times,) * 2, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(warped, (size, size), interpolation=cv2.INTER_AREA)
+    return cv2.warpAffine(image, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from edge.bundle.session import Model
 from edge.values import Box, Floats, Image
+from edge.vision.align import halve
 
 STRIDES = (8, 16, 32)
-# A face near enough to decide on is still 35 px wide when the frame is shrunk to this.
-SEARCH_SIDE = 320
+# A face near enough to decide on is still 25 px wide when the frame's shorter side is shrunk to
+# this. At 120, its landmarks are too rough to recognise it by.
+SEARCH_SIDE = 192
+# The longer side may be this many times as long before it sets the scale.
+WIDEST = 2
 MIN_SCORE = 0.6
 MAX_OVERLAP = 0.3
 
@@ -30,18 +35,17 @@ class Detector:
         self._model = model
 
     def find(self, image: Image, side: int = SEARCH_SIDE) -> list[Face]:
-        """Every face, nearest first. The picture is searched at `side` pixels or fewer."""
-        scale = min(1.0, side / max(image.shape[:2]))
-        small = shrink(image, scale)
+        """Every face, nearest first. The picture's shorter side is searched at `side` or less."""
+        scale = search_scale(image, side)
+        small = _shrink_quickly(image, scale)
         height, width = small.shape[:2]
         padded = cv2.copyMakeBorder(small, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
-        outputs = self._model.run_image(padded)
-        faces = [
-            face
-            for level, stride in enumerate(STRIDES)
-            for face in _decode(outputs[level::3], padded.shape[1] // stride, stride / scale)
-        ]
-        return sorted(_without_overlaps(faces), key=lambda face: -face.box.size)
+        faces = _decode(self._model.run_image(padded), padded.shape[:2], scale)
+        return sorted(faces, key=lambda face: -face.box.size)
+
+
+def search_scale(image: Image, side: int) -> float:
+    return float(min(1.0, side / min(image.shape[:2]), WIDEST * side / max(image.shape[:2])))
 
 
 def shrink(image: Image, scale: float) -> Image:
@@ -51,20 +55,36 @@ def shrink(image: Image, scale: float) -> Image:
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
 
 
-def _decode(outputs: list[Floats], columns: int, cell_size: float) -> list[Face]:
-    classes, objects, boxes, points = (output[0] for output in outputs)
-    scores = np.sqrt((classes * objects).clip(0, 1)).ravel()
-    faces = []
-    for index in np.flatnonzero(scores >= MIN_SCORE):
-        cell = np.array([index % columns, index // columns], np.float32)
-        size = np.exp(boxes[index, 2:]) * cell_size
-        corner = (cell + boxes[index, :2]) * cell_size - size / 2
-        landmarks = (points[index].reshape(5, 2) + cell) * cell_size
-        faces.append(Face(Box(*corner.tolist(), *size.tolist()), landmarks, float(scores[index])))
-    return faces
+def _shrink_quickly(image: Image, scale: float) -> Image:
+    size = [max(1, round(length * scale)) for length in image.shape[1::-1]]
+    while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
+        image = halve(image)
+    return cv2.resize(image, size) if scale < 1 else image
 
 
-def _without_overlaps(faces: list[Face]) -> list[Face]:
-    boxes = [(face.box.left, face.box.top, face.box.width, face.box.height) for face in faces]
-    kept = cv2.dnn.NMSBoxes(boxes, [face.score for face in faces], 0.0, MAX_OVERLAP)
-    return [faces[index] for index in kept]
+def _decode(outputs: list[Floats], shape: tuple[int, ...], scale: float) -> list[Face]:
+    """YuNet gives four kinds of output, each for three sizes of cell."""
+    classes, objects, boxes, points = (
+        np.concatenate(outputs[first : first + 3], axis=1)[0] for first in range(0, 12, 3)
+    )
+    squared = (classes * objects).ravel()
+    found = np.flatnonzero(squared >= MIN_SCORE**2)
+    cells, scores = _cells(*shape)[found], np.sqrt(squared[found].clip(max=1)).tolist()
+    places, cell_sizes = cells[:, :2], cells[:, 2:] / scale
+    sizes = np.exp(boxes[found, 2:]) * cell_sizes
+    rectangles = np.hstack([(places + boxes[found, :2]) * cell_sizes - sizes / 2, sizes]).tolist()
+    return [
+        Face(
+            Box(*rectangles[n]),
+            (points[found[n]].reshape(5, 2) + places[n]) * cell_sizes[n],
+            scores[n],
+        )
+        for n in cv2.dnn.NMSBoxes(rectangles, scores, 0.0, MAX_OVERLAP)
+    ]
+
+
+@lru_cache(maxsize=16)
+def _cells(height: int, width: int) -> Floats:
+    """Each output cell's column, row and size."""
+    cells = [(x, y, s) for s in STRIDES for y in range(height // s) for x in range(width // s)]
+    return np.array(cells, np.float32)

@@ -9,10 +9,10 @@ from edge.errors import InputError
 from edge.values import Image, Reason
 from edge.vision import quality
 from edge.vision.align import tight_crop, wide_crop
-from edge.vision.detect import SEARCH_SIDE, Detector, Face
+from edge.vision.detect import Detector, Face, search_scale
 
-# Searched only if the usual size shows no face, as in a full-length photo.
-SECOND_SEARCH_SIDE = 960
+# Finer than at the door. The second is searched only if no face shows, as in a full-length photo.
+SEARCH_SIDE, SECOND_SEARCH_SIDE = 256, 720
 # A face under this share of the subject's size is someone in the distance.
 BYSTANDER_SIZE = 0.35
 # Below this many pixels in the search, landmarks are too rough for a template kept for years.
@@ -35,20 +35,25 @@ _FIXES = {
 
 def portrait_crop(image: Image, detector: Detector, label: str) -> Image:
     """The aligned face, or an error that says what is wrong with the photo called `label`."""
-    faces = _clear_faces(detector.find(image)) or _clear_faces(
-        detector.find(image, SECOND_SEARCH_SIDE)
-    )
-    if not faces:
-        raise InputError(f"{label}: no face found (0 faces). Use a clear, upright portrait.")
-    if len(faces) > 1:
-        raise InputError(f"{label}: {len(faces)} faces found. Crop it to the one person to enrol.")
-    image, face = _closer_look(image, faces[0], detector)
+    image, face = only_face(image, detector, label)
     crop = tight_crop(image, face.landmarks)
     if flaw := quality.flaw(face, image, crop, MIN_SHARPNESS) or _on_its_side(
         image, face, detector
     ):
         raise InputError(f"{label}: {_FIXES[flaw]}.")
     return crop
+
+
+def only_face(image: Image, detector: Detector, label: str) -> tuple[Image, Face]:
+    """With the part of the photo that its landmarks lie in."""
+    faces = _clear_faces(detector.find(image, SEARCH_SIDE)) or _clear_faces(
+        detector.find(image, SECOND_SEARCH_SIDE)
+    )
+    if not faces:
+        raise InputError(f"{label}: no face found (0 faces). Use a clear, upright portrait.")
+    if len(faces) > 1:
+        raise InputError(f"{label}: {len(faces)} faces found. Crop it to the one person to enrol.")
+    return _closer_look(image, faces[0], detector)
 
 
 def _on_its_side(image: Image, face: Face, detector: Detector) -> Reason | None:
@@ -68,11 +73,11 @@ def _clear_faces(faces: list[Face]) -> list[Face]:
 
 
 def _closer_look(image: Image, face: Face, detector: Detector) -> tuple[Image, Face]:
-    if face.box.size * SEARCH_SIDE / max(image.shape[:2]) >= CLOSER_LOOK_BELOW:
+    if face.box.size * search_scale(image, SEARCH_SIDE) >= CLOSER_LOOK_BELOW:
         return image, face
     centre, reach = np.array(face.box.centre), 1.5 * face.box.size
     left, top = np.maximum(centre - reach, 0).astype(int)
     right, bottom = (centre + reach).astype(int)
     region = image[top:bottom, left:right]
-    again = detector.find(region)
+    again = detector.find(region, SEARCH_SIDE)
     return (region, again[0]) if again else (image, face)

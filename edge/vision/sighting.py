@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.values import Band, Box, Floats, Image, Mode, Pair, Reason
 from edge.vision import quality
-from edge.vision.align import far_crop, tight_crop, wide_crop
+from edge.vision.align import far_crop, halved, tight_crop, wide_crop
 from edge.vision.detect import Detector, Face, shrink
 from edge.vision.light import as_grey, is_day
 from edge.vision.track import place_of, same_place_in_both_bands
@@ -23,12 +23,18 @@ class View:
     image: Image = field(repr=False)
     landmarks: Floats = field(repr=False)
     tight: Image = field(repr=False)
+    _halves: dict[int, tuple[Image, Floats]] = field(default_factory=dict, init=False, repr=False)
 
     def wide(self, size: int) -> Image:
-        return wide_crop(self.image, self.landmarks, size)
+        return wide_crop(*self._halved(size), size)
 
     def far(self, size: int) -> Image:
-        return far_crop(self.image, self.landmarks, size)
+        return far_crop(*self._halved(size), size)
+
+    def _halved(self, size: int) -> tuple[Image, Floats]:
+        if size not in self._halves:
+            self._halves[size] = halved(self.image, self.landmarks, size)
+        return self._halves[size]
 
     def cut_out(self, eye_distance: float) -> View:
         """Only the face and its surroundings, shrunk, for keeping."""

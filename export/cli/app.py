@@ -1,8 +1,7 @@
-"""Training and converting. Each command imports what it needs when it runs."""
+"""The commands. Each command imports what it needs when it runs."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ import typer
 
 from edge.cli.shell import ConfigFile, new_app, run_app
 from edge.config import load_config
-from export.cli import evaluate
+from export.cli import convert, evaluate
 from export.cli.options import TRAINING, BundleFolder, Data, Settings, require
 from export.train.recipe import MATCHER, Recipe, Stage
 
@@ -29,9 +28,6 @@ def train(
         Path | None, typer.Option(help="Samples from `nightgate commission --export`.")
     ] = None,
     start: Annotated[Path | None, typer.Option(help="A run whose ViT to go on from.")] = None,
-    recogniser: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="An ONNX recogniser, in place of SFace.")
-    ] = None,
     fold: Annotated[
         str | None, typer.Option(help="Of CASIA: dev, the default, or 1 to 10.")
     ] = None,
@@ -40,51 +36,24 @@ def train(
     config: ConfigFile = None,
 ) -> None:
     """Train the gate, the ViT, the hallucination network and the low-rank embedding."""
-    models = load_config(config).with_bundle(bundle).models
+    loaded = load_config(config).with_bundle(bundle)
     recipe = Recipe(
         held_out=tuple(sorted(hold_out or ())),
         site=site,
         start=start,
-        recogniser_file=recogniser and recogniser.absolute(),
         fold=fold,
     ).changed(settings or [])
     require(*TRAINING)
     from edge.bundle.loader import Bundle
     from export.train.run import Run
 
-    run = Run(out, data, recipe, Bundle(models.folder, models.bundle))
-    run.train(_stages(only, data, recipe))
+    run = Run(out, data, recipe, Bundle.on_cpu(loaded))
+    run.train(only or (list(Stage) if (data / "liveness").is_dir() else MATCHER))
     options = f"--data {data}" + (f" --bundle {bundle}" if bundle else "")
     print(f"Next: nightgate-export convert {out} {options} --out BUNDLE")
 
 
-def _stages(only: list[Stage] | None, data: Path, recipe: Recipe) -> Sequence[Stage]:
-    """A new recogniser needs the low-rank stage, and no other. Pairs train only the matcher."""
-    if recipe.recogniser_file:
-        return [*(only or []), Stage.LOW_RANK]
-    return only or (list(Stage) if (data / "liveness").is_dir() else MATCHER)
-
-
-@app.command()
-def convert(
-    run: Annotated[Path, typer.Argument(help="The folder that `train` wrote.")],
-    data: Data,
-    out: Annotated[Path, typer.Option(help="A new folder for the bundle.")],
-    bundle: BundleFolder = None,
-    config: ConfigFile = None,
-) -> None:
-    """Quantize a run's models and write a bundle. What it did not train comes from --bundle."""
-    models = load_config(config).with_bundle(bundle).models
-    require(*TRAINING)
-    from edge.bundle.loader import Bundle
-    from export.convert.bundle import convert
-
-    for entry in convert(run, data, Bundle(models.folder, models.bundle), out).models.values():
-        if not entry.hub_repo:
-            print(f"{entry.file:20} {(out / entry.file).stat().st_size:>10,} bytes")
-    print(f'To use it, set bundle = "{out.absolute()}" under [models] in the configuration.')
-
-
+app.command()(convert.convert)
 app.add_typer(evaluate.app, name="evaluate")
 
 

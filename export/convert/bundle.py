@@ -1,56 +1,147 @@
-"""Writing a bundle from a training run."""
+"""Writing a bundle for a target, from a training run, the user's own files and another bundle."""
 
 from __future__ import annotations
 
-import tempfile
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from edge.bundle.loader import Bundle
-from edge.bundle.manifest import FILE_NAME, GATE_ROLES, ROLES, Manifest, Role, Thresholds
+from edge.bundle.manifest import (
+    FILE_NAME,
+    GATE_ROLES,
+    ROLES,
+    Input,
+    Manifest,
+    NeuralRole,
+    Role,
+    Thresholds,
+)
 from edge.errors import InputError
-from export.convert.entries import Converted, kept
-from export.convert.liveness import VIT_THRESHOLDS, convert_gate, convert_vit
-from export.convert.matching import convert_matcher
-from export.train.recipe import MATCHER, Recipe, Stage
+from edge.files import write_folder
+from edge.matching.embed import Embedder
+from export.convert import sources
+from export.convert.builds import Built, Measured, build
+from export.convert.entries import Converted
+from export.convert.liveness import VIT_THRESHOLDS, convert_gate, vit_source
+from export.convert.matching import convert_matcher, hallucination_source
+from export.convert.targets import Target
+from export.convert.tasks import Tasks
+from export.train.recipe import Recipe, Stage
 from export.train.results import is_finished
 
+log = logging.getLogger(__name__)
 
-def convert(run: Path, data: Path, base: Bundle, out: Path) -> Manifest:
-    """What the run did not train is kept from `base`. `out` appears whole or not at all."""
-    Recipe.of(run)
-    finished = {stage for stage in Stage if is_finished(run, stage)}
-    if not finished:
-        raise InputError(f"{run} has no finished model. Repeat `nightgate-export train` to go on.")
-    if out.exists():
-        raise InputError(f"{out} already exists. Choose a new --out folder, or remove that one.")
-    models: dict[Role, Converted] = {}
+
+@dataclass(frozen=True)
+class Order:
+    data: Path
+    out: Path
+    run: Path | None = None
+    own: Mapping[NeuralRole, Path] = field(default_factory=dict)
+    target: Target = Target.ANY
+    old_tflite: bool = False
+    feed: Input = sources.USUAL_FEED
+    """Of the user's own recogniser."""
+
+
+def convert(order: Order, base: Bundle) -> list[Measured]:
+    """What the order does not bring is kept from `base`. The bundle appears whole or not at all."""
+    if order.out.exists():
+        raise InputError(
+            f"{order.out} already exists. Choose a new --out folder, or remove that one."
+        )
+    recipe, finished = _read_run(order.run)
+    tasks = Tasks(order.data, base, recipe.fold, recipe.held_out)
+    found = _sources(order, finished, base, tasks)
+    built = {role: build(source, tasks, order.old_tflite) for role, source in found.items()}
+    models: dict[Role, Converted] = {role: each.converted for role, each in built.items()}
     thresholds, left = dict(base.manifest.thresholds), set(base.manifest.models)
-    if Stage.GATE in finished:
-        models |= convert_gate(run, data)
+    if order.run and Stage.GATE in finished:
+        models |= convert_gate(order.run, order.data)
         left -= set(GATE_ROLES)
     if Stage.VIT in finished:
-        models["vit"] = convert_vit(run, data)
         thresholds |= VIT_THRESHOLDS
-    if finished & set(MATCHER):
-        matcher, measured = convert_matcher(run, data, base)
-        models, thresholds = models | matcher, thresholds | measured
-    models |= {r: kept(base, r) for r in left - set(models)}
-    entries = {role: models[role].entry for role in ROLES if role in models}
-    manifest = Manifest(format_version=1, models=entries, thresholds=Thresholds(**thresholds))
-    _write(out, manifest, [model for model in models.values() if not model.entry.hub_repo])
-    return manifest
+    if Stage.LOW_RANK in finished or "hallucination" in found or "recogniser" in order.own:
+        recogniser = (
+            found["recogniser"].entry
+            if "recogniser" in found
+            else base.manifest.models["recogniser"]
+        )
+        is_fitted = Stage.LOW_RANK in finished and not {"recogniser", "hallucination"} & set(
+            order.own
+        )
+        run = order.run if is_fitted else None
+        matcher = convert_matcher(
+            run, tasks, order.data, _embedder(built, base), base, recogniser.sha256
+        )
+        models["low_rank"], thresholds = matcher[0], thresholds | matcher[1]
+    models |= {role: _kept(base, role) for role in left - set(models)}
+    _write(order, models, Thresholds(**thresholds))
+    return [row for each in built.values() for row in each.measured]
 
 
-def _write(out: Path, manifest: Manifest, models: list[Converted]) -> None:
+def _read_run(run: Path | None) -> tuple[Recipe, set[Stage]]:
+    if run is None:
+        return Recipe(), set()
+    recipe, finished = Recipe.of(run), {stage for stage in Stage if is_finished(run, stage)}
+    if not finished:
+        raise InputError(f"{run} has no finished model. Repeat `nightgate-export train` to go on.")
+    return recipe, finished
+
+
+def _sources(
+    order: Order, finished: set[Stage], base: Bundle, tasks: Tasks
+) -> dict[NeuralRole, sources.Source]:
+    found: dict[NeuralRole, sources.Source] = {}
+    if order.target is not Target.ANY:
+        found["detector"] = sources.published(base, "detector")
+    if order.run and Stage.VIT in finished:
+        found["vit"] = vit_source(order.run, order.data)
+    if order.run and Stage.HALLUCINATION in finished:
+        found["hallucination"] = hallucination_source(order.run, tasks.corpus)
+    if order.target is not Target.ANY:
+        found["recogniser"] = sources.published(base, "recogniser")
+    found |= {
+        role: sources.from_file(role, path, base, order.feed) for role, path in order.own.items()
+    }
+    if "recogniser" in order.own and not tasks.corpus.simulated:
+        raise InputError(
+            "A new recogniser's thresholds need the wide crowd of lfw-aligned. Convert it on that "
+            "data first, then train on the real pairs with that --bundle."
+        )
+    if order.old_tflite and (
+        missing := {"detector", "vit", "hallucination", "recogniser"} - set(found)
+    ):
+        log.warning(
+            "With tflite-runtime, ONNX Runtime will run these: %s.", ", ".join(sorted(missing))
+        )
+    return found
+
+
+def _embedder(built: Mapping[NeuralRole, Built], base: Bundle) -> Embedder:
+    roles: tuple[NeuralRole, ...] = ("recogniser", "hallucination")
+    return Embedder(*(built[r].models["tflite"] if r in built else base.load(r) for r in roles))
+
+
+def _kept(base: Bundle, role: Role) -> Converted:
+    files = base.files([role])
+    del files[FILE_NAME]
+    return Converted(base.manifest.models[role], files)
+
+
+def _write(order: Order, models: Mapping[Role, Converted], thresholds: Thresholds) -> None:
+    manifest = Manifest(
+        format_version=1,
+        target=order.target.value,
+        runtime=order.target.runtime,
+        models={role: models[role].entry for role in ROLES if role in models},
+        thresholds=thresholds,
+    )
+    files = {name: content for model in models.values() for name, content in model.files.items()}
+    files[FILE_NAME] = f"{manifest.model_dump_json(indent=1, exclude_defaults=True)}\n".encode()
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-            folder = Path(scratch, "bundle")
-            folder.mkdir()
-            described = manifest.model_dump_json(indent=1, exclude_defaults=True)
-            (folder / FILE_NAME).write_text(described + "\n", encoding="utf-8")
-            for model in models:
-                (folder / model.entry.file).write_bytes(model.content)
-            folder.rename(out)
+        write_folder(order.out, files)
     except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}. Check --out.") from error
+        raise InputError(f"Cannot write {order.out}: {error.strerror}. Check --out.") from error

@@ -1,4 +1,4 @@
-"""A converted model: its file, and its entry in the manifest."""
+"""A converted model: its files, and its entry in the manifest."""
 
 from __future__ import annotations
 
@@ -6,9 +6,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
-from edge.bundle.loader import Bundle
 from edge.bundle.manifest import Input, ModelEntry, Role
-from edge.bundle.rewrites import rewrite
 from edge.bundle.session import Model
 
 LICENCE = "Apache-2.0; the training data is for research use"
@@ -17,32 +15,24 @@ LICENCE = "Apache-2.0; the training data is for research use"
 @dataclass(frozen=True)
 class Converted:
     entry: ModelEntry
-    content: bytes
-
-    def load(self) -> Model:
-        return Model(self.entry.file, rewrite(self.content, self.entry), self.entry.input)
-
-    def answered(self) -> Converted:
-        """With the known answer that the model now gives."""
-        answer = [round(value, 4) for value in self.load().answer().tolist()]
-        return Converted(self.entry.model_copy(update={"answer": answer}), self.content)
+    files: dict[str, bytes]
 
 
 def ours(role: Role, content: bytes, convention: Input, data: str, **more: Any) -> Converted:
+    """A model whose own file is this ONNX."""
     entry = ModelEntry(
         file=f"{role}.onnx",
         sha256=hashlib.sha256(content).hexdigest(),
-        licence=LICENCE,
         training_data=data,
         input=convention,
-        answer=[],
-        **more,
+        answer=known_answer(Model(role, content, convention)),
+        **{"licence": LICENCE, **more},
     )
-    return Converted(entry, content).answered()
+    return Converted(entry, {entry.file: content})
 
 
-def kept(base: Bundle, role: Role) -> Converted:
-    return Converted(base.manifest.models[role], base.content(role))
+def known_answer(model: Model) -> list[float]:
+    return [round(value, 4) for value in model.answer().tolist()]
 
 
 def features(*shape: int) -> Input:

@@ -8,6 +8,7 @@ from pathlib import Path
 from edge.bundle.manifest import Role
 from export.convert import networks
 from export.convert.entries import Converted, features, ours
+from export.convert.sources import Source, trained
 from export.datasets import folders
 from export.train.recipe import Recipe, Stage
 from export.train.results import weights
@@ -37,10 +38,10 @@ def convert_gate(run: Path, data: Path) -> dict[Role, Converted]:
     return converted
 
 
-def convert_vit(run: Path, data: Path) -> Converted:
+def vit_source(run: Path, data: Path) -> Source:
     vit = AdaptiveVit(Recipe.of(run).vit)
     vit.load_state_dict(weights(run, Stage.VIT))
-    return ours("vit", networks.dynamic_int8(vit, vit.input), vit.input, _trained_on(run, data))
+    return trained("vit", networks.to_onnx(vit, vit.input), vit.input, _trained_on(run, data))
 
 
 def _trained_on(run: Path, data: Path) -> str:

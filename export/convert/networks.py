@@ -1,52 +1,30 @@
-"""Our trained models as ONNX: the two networks in int8, the small linear ones in float."""
+"""Our trained models as float ONNX."""
 
 from __future__ import annotations
 
-import tempfile
+import io
 import warnings
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import torch
-from onnxruntime import quantization
 
 from edge.bundle.graph import GraphBuilder
 from edge.bundle.manifest import Input
 from edge.values import Floats
 from export.train.classifiers import Scorer
 
-# 7-bit weights, for the reason given at `edge.bundle.sface.WEIGHT_STEPS`.
-_INT8 = {"per_channel": True, "reduce_range": True, "weight_type": quantization.QuantType.QInt8}
+# The first with GELU as one operator.
+OPSET = 20
 
 
-def dynamic_int8(network: torch.nn.Module, convention: Input) -> bytes:
-    """For the ViT, whose activations have outliers that fixed ranges would ruin."""
-
-    def quantize(source: Path, target: Path) -> None:
-        quantization.quantize_dynamic(source, target, op_types_to_quantize=["MatMul"], **_INT8)
-
-    return _export(network, convention, quantize)
-
-
-def static_int8(network: torch.nn.Module, convention: Input, samples: Sequence[Floats]) -> bytes:
-    feeds = iter([{"input": sample} for sample in samples])
-
-    class Reader:
-        def get_next(self) -> dict[str, Floats] | None:
-            return next(feeds, None)
-
-    def quantize(source: Path, target: Path) -> None:
-        quantization.quantize_static(
-            source,
-            target,
-            Reader(),
-            op_types_to_quantize=["Conv"],
-            activation_type=quantization.QuantType.QUInt8,
-            **_INT8,
-        )
-
-    return _export(network, convention, quantize)
+def to_onnx(network: torch.nn.Module, convention: Input) -> bytes:
+    file, example = io.BytesIO(), (torch.zeros(convention.shape),)
+    with warnings.catch_warnings():
+        # The tracing exporter warns that it is old. The new one writes source paths into the file.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(network.eval(), example, file, opset_version=OPSET, dynamo=False)  # type: ignore[arg-type]
+    return file.getvalue()
 
 
 def gate_score(scorer: Scorer, shape: Sequence[int]) -> bytes:
@@ -64,18 +42,3 @@ def gate_score(scorer: Scorer, shape: Sequence[int]) -> bytes:
 def projection(transform: Floats) -> bytes:
     graph = GraphBuilder(["rows", len(transform)])
     return bytes(graph.model([graph.add("MatMul", [graph.input, transform])]).SerializeToString())
-
-
-def _export(
-    network: torch.nn.Module, convention: Input, quantize: Callable[[Path, Path], None]
-) -> bytes:
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
-        # The tracing exporter warns that it is old. The new one writes source paths into the file.
-        warnings.simplefilter("ignore")
-        plain, quantized = Path(scratch, "float.onnx"), Path(scratch, "int8.onnx")
-        example = (torch.zeros(convention.shape),)
-        torch.onnx.export(
-            network.eval(), example, plain, input_names=["input"], opset_version=17, dynamo=False
-        )
-        quantize(plain, quantized)
-        return quantized.read_bytes()

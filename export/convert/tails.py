@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from edge.bundle.manifest import BandPair, Tail
+from edge.bundle.manifest import SAME_NIR_CAMERA, BandPair, Tail
 from edge.errors import InputError
 from edge.matching.faces import Faces
 from edge.matching.space import Space
@@ -13,9 +13,6 @@ from edge.values import Floats
 from export.datasets.faces import Corpus, Face
 from export.datasets.prints import Prints
 
-# People who are enrolled and seen by one NIR camera in one room score about this much higher
-# than the mix of rooms that is measured here.
-SAME_NIR_CAMERA = 0.1
 # In standard deviations. A normal tail's, which holds where the pairs are too few to show one.
 LEAST_PER_DECADE = 0.59
 MIN_PEOPLE = 5
@@ -41,7 +38,7 @@ def measure_tails(
     return {
         "vis-vis": by_day,
         "vis-nir": Tail(base=max(across.base, real_across.base), per_decade=per_decade),
-        "nir-nir": Tail(base=round(nir_base, 4), per_decade=by_day.per_decade),
+        "nir-nir": Tail(base=_rounded_up(nir_base + 1e-6), per_decade=by_day.per_decade),
     }
 
 
@@ -82,7 +79,7 @@ def _check_it_recognises(space: Space, photos: Faces, tail: Tail) -> None:
     if (missed := (own < tail.base).sum()) > MAX_MISSED_AT_BASE * len(own):
         raise InputError(
             f"The recogniser takes {missed} of {len(own)} pairs of one person's photos for "
-            "strangers. Check recogniser.channels, recogniser.low and recogniser.high."
+            "strangers. Check --bgr and --scale."
         )
 
 

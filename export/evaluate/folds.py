@@ -13,7 +13,7 @@ from edge.bundle.loader import Bundle
 from edge.config import Config
 from edge.liveness.judge import Judge
 from edge.pipeline import Pipeline
-from export.convert.bundle import convert
+from export.convert.bundle import Order, convert
 from export.datasets import folders
 from export.datasets.showings import as_visits
 from export.evaluate import few_shots
@@ -60,7 +60,7 @@ class Fold:
 
     @cached_property
     def _pipeline(self) -> Pipeline:
-        base = Bundle(self._config.models.folder, self._config.models.bundle)
+        base = Bundle.on_cpu(self._config)
         bundle = self._trained(self._folder, self._recipe, [Stage.GATE, Stage.VIT], base)
         return Pipeline(self._config.with_bundle(bundle.folder))
 
@@ -73,5 +73,5 @@ class Fold:
     def _trained(self, run: Path, recipe: Recipe, stages: list[Stage], base: Bundle) -> Bundle:
         if not (run / "bundle").exists():
             Run(run, self._data, recipe, base).train(stages)
-            convert(run, self._data, base, run / "bundle")
+            convert(Order(self._data, run / "bundle", run), base)
         return Bundle(base.third_party, run / "bundle")

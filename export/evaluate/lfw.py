@@ -20,7 +20,7 @@ FOLDS = 10
 
 
 def report(folder: Path, read: Callable[[Path], Face], prints: Prints, space: Space) -> str:
-    pairs = [(read(first), read(second)) for first, second in _read_pairs(folder)]
+    pairs = read_pairs(folder, read)
     same = np.array([first.person == second.person for first, second in pairs])
     firsts, seconds = ([pair[side] for pair in pairs] for side in (0, 1))
     plain, probes = prints.rows(firsts).rows, prints.rows(seconds).rows
@@ -43,11 +43,11 @@ def ten_fold_errors(scores: Floats, same: Floats) -> Rate:
     return Rate(int(by_fold[np.arange(FOLDS), chosen].sum()), len(scores))
 
 
-def _read_pairs(folder: Path) -> list[tuple[Path, Path]]:
+def read_pairs(folder: Path, read: Callable[[Path], Face]) -> list[tuple[Face, Face]]:
     """After a heading, each line is `NAME N M`, or `NAME N NAME M`."""
 
-    def picture(name: str, number: str) -> Path:
-        return folder / name / f"{name}_{number.zfill(4)}.jpg"
+    def picture(name: str, number: str) -> Face:
+        return read(folder / name / f"{name}_{number.zfill(4)}.jpg")
 
     lines = map(str.split, (folder / FILE_NAME).read_text("utf-8-sig", "replace").splitlines())
     rows = [[*w[:2], w[0], w[2]] if len(w) == 3 else w for w in lines if len(w) > 2]

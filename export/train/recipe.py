@@ -59,21 +59,11 @@ class LowRankRecipe(Strict):
     """The objective goes on falling, but on the validation people more steps miss more faces."""
 
 
-class RecogniserRecipe(Strict):
-    """How a user's own recogniser is fed. The defaults suit InsightFace's models."""
-
-    channels: Literal["rgb", "bgr"] = "rgb"
-    low: float = -1.0
-    high: float = 1.0
-
-
 class Recipe(Strict):
     gate: GateRecipe = GateRecipe()
     vit: VitRecipe = VitRecipe()
     hallucination: HallucinationRecipe = HallucinationRecipe()
     low_rank: LowRankRecipe = LowRankRecipe()
-    recogniser: RecogniserRecipe = RecogniserRecipe()
-    recogniser_file: Path | None = None
     fold: str | None = None
     """Of CASIA NIR-VIS 2.0."""
     held_out: tuple[str, ...] = ()
@@ -101,7 +91,7 @@ class Recipe(Strict):
             if not value or not isinstance(values.get(section), dict):
                 raise InputError(
                     f"--set {setting}: write it as vit.depth=6, in the section gate, vit, "
-                    "hallucination, low_rank or recogniser. docs/training.md lists the settings."
+                    "hallucination or low_rank. docs/training.md lists the settings."
                 )
             values[section][name] = value.strip().lower()
         try:

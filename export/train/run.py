@@ -14,10 +14,11 @@ import torch
 
 from edge.bundle.loader import Bundle
 from edge.errors import InputError
+from edge.matching.embed import Embedder
 from edge.matching.space import Space
 from edge.values import BANDS
 from edge.vision.detect import Detector
-from export.convert.embedder import convert_embedder, embedder_of, recogniser_of
+from export.convert.matching import hallucination_source
 from export.datasets import folders
 from export.datasets.corpora import open_corpus
 from export.datasets.faces import Corpus
@@ -29,7 +30,7 @@ from export.train.gate import GatePart, train_gate
 from export.train.hallucination import train_hallucination
 from export.train.low_rank import train_low_rank
 from export.train.recipe import MATCHER, Recipe, Stage
-from export.train.results import result_file, weights
+from export.train.results import is_finished, result_file, weights
 from export.train.vit import train_vit
 
 log = logging.getLogger(__name__)
@@ -74,8 +75,6 @@ class Run:
                     f"The matcher needs {MIN_TRAINING_PEOPLE} training people with faces in both "
                     f"bands, and {self._data} has {count}. About half of all people are trained on."
                 )
-            if self._recipe.recogniser_file:
-                recogniser_of(self._recipe, self._corpus, self._base)
 
     def _train(self, stage: Stage, checkpoint: Path) -> dict[str, Any]:
         recipe = self._recipe
@@ -87,13 +86,19 @@ class Run:
             return train_vit(sampler, recipe.vit, self._folder, self._start).state_dict()
         if stage is Stage.HALLUCINATION:
             return train_hallucination(self._corpus, recipe.hallucination, checkpoint).state_dict()
-        models = convert_embedder(self._folder, self._corpus, self._base)
-        prints, start = Prints(embedder_of(models)), Space.of(self._base)
+        if is_finished(self._folder, Stage.HALLUCINATION):
+            hallucination = hallucination_source(self._folder, self._corpus).model
+        else:
+            hallucination = self._base.load("hallucination")
+        prints, start = (
+            Prints(Embedder(self._base.load("recogniser"), hallucination)),
+            Space.of(self._base),
+        )
         space = train_low_rank(self._corpus, prints, start, recipe.low_rank.steps)
         return _with_tensors(list(vars(space).items())) | {
             "tails": {pair: dict(tail) for pair, tail in space.tails.items()},
             "data": self._corpus.name,
-            "fitted_to": models["recogniser"].entry.sha256,
+            "fitted_to": self._base.manifest.models["recogniser"].sha256,
         }
 
     @cached_property

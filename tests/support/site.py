@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from edge.capture.recording import paired
 from edge.config import load_config
 from edge.daemon.terminal import Terminal
-from edge.operations.enrol import enrol_photos
+from edge.operations.enrol import enrol, read_templates
 from edge.operations.history import read_events
 from support.paths import BIN
 
@@ -82,8 +82,9 @@ class Installation:
                 process.terminate()
             assert "Traceback" not in process.stderr.read()
 
-    def enrol(self, name, *photos, **options):
-        return enrol_photos(self.config, self.pipeline, name, photos, **options).person
+    def enrol(self, name, *photos, claim=None):
+        made = read_templates(self.pipeline, photos)
+        return enrol(self.config, self.pipeline, name, made, claim).person
 
     def events(self):
         return [json.loads(event.to_json()) for event in read_events(self.config)]

@@ -17,7 +17,7 @@ COMPARISONS: dict[BandPair, str] = {
 
 def write_report(found: Findings, before: Space, templates: int, rate: float) -> str:
     lines = [
-        f"{found.people} people were seen in NIR and have a photo. Each met the others' templates.",
+        f"{len(found.people)} people have a photo and were seen in NIR. Each met the others.",
         "",
         "| | False matches | 95% bound | Strangers let in, extrapolated | Threshold |",
         "|---|---|---|---|---|",

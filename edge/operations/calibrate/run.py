@@ -10,7 +10,7 @@ from edge.errors import InputError, StoreError
 from edge.matching import calibration
 from edge.operations.audit import audit
 from edge.operations.calibrate.report import write_report
-from edge.operations.calibrate.stored import is_outdated, space_in_force, to_arrays
+from edge.operations.calibrate.stored import is_outdated, space_in_force, to_calibration
 from edge.operations.gallery import load_enrolled
 from edge.pipeline import Pipeline
 from edge.store import calibrations, pairs
@@ -32,15 +32,17 @@ def calibrate(config: Config, pipeline: Pipeline, dry_run: bool = False) -> str:
         )
         current, seen = space_in_force(last, pipeline), _seen(database, vault, pipeline, enrolled)
         found = calibration.calibrate(pipeline.space, current, enrolled, seen, rate)
-        changed = found.refit_is_better or found.space.tails != current.tails
-        if not dry_run and (changed or is_outdated(last, pipeline)):
+        outdated = is_outdated(last, pipeline)
+        changed = found.refit_is_better or found.space.tails != current.tails or outdated
+        if changed and not dry_run:
+            earlier = last.people if last and not outdated else []
+            people = found.people if found.refit_is_better else earlier
             with transaction(database):
                 if revision(database) != read_at:
                     raise StoreError(
                         "The people or the calibration changed meanwhile. Run it again."
                     )
-                arrays = to_arrays(found.space, pipeline.space)
-                calibrations.add(database, vault, pipeline.bundle.matching_version, arrays)
+                calibrations.add(database, vault, to_calibration(found.space, people, pipeline))
                 audit(database, config, "calibrated", refitted=found.refit_is_better)
     report = write_report(found, current, len(enrolled), rate)
     if dry_run:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,40 +10,49 @@ import numpy as np
 from edge.matching.space import Space
 from edge.pipeline import Pipeline
 from edge.store.calibrations import Calibration
-from edge.store.vault import Arrays
 
 
-def to_arrays(space: Space, shipped: Space) -> Arrays:
-    """Thresholds are kept as a rise in decades, which still has a meaning for another model."""
-    arrays = {
+def to_calibration(space: Space, people: Sequence[str], pipeline: Pipeline) -> Calibration:
+    """`people` are those whom the space was refitted to, if it was.
+
+    Thresholds are kept as a rise in decades, which still has a meaning for another model.
+    """
+    rises: dict[str, float] = {
+        pair: (space.tails[pair].base - tail.base) / tail.per_decade
+        for pair, tail in pipeline.space.tails.items()
+    }
+    if not people:
+        return Calibration(rises)
+    refit = {
         "mean_hallucinated": space.mean_hallucinated,
         "transform": space.transform,
         "per_decade": np.array(space.tails["vis-nir"].per_decade),
     }
-    for pair, tail in shipped.tails.items():
-        arrays[pair] = np.array((space.tails[pair].base - tail.base) / tail.per_decade)
-    return arrays
+    return Calibration(rises, pipeline.bundle.matching_version, refit, people)
 
 
 def space_in_force(calibration: Calibration | None, pipeline: Pipeline) -> Space:
-    """A refit for other models is set aside. Its stricter thresholds stay."""
+    """Without its refit, a calibration's stricter thresholds still stay."""
     shipped = pipeline.space
     if calibration is None:
         return shipped
-    arrays = calibration.arrays
     space = shipped.raised_to(
-        {pair: t.base + float(arrays[pair]) * t.per_decade for pair, t in shipped.tails.items()}
+        {pair: t.base + calibration.rises[pair] * t.per_decade for pair, t in shipped.tails.items()}
     )
-    if is_outdated(calibration, pipeline):
+    if calibration.refit is None or is_outdated(calibration, pipeline):
         return space
-    across = space.tails["vis-nir"].model_copy(update={"per_decade": float(arrays["per_decade"])})
+    refit = calibration.refit
+    across = space.tails["vis-nir"].model_copy(update={"per_decade": float(refit["per_decade"])})
     return replace(
         space,
-        mean_hallucinated=arrays["mean_hallucinated"],
-        transform=arrays["transform"],
+        mean_hallucinated=refit["mean_hallucinated"],
+        transform=refit["transform"],
         tails={**space.tails, "vis-nir": across},
     )
 
 
 def is_outdated(calibration: Calibration | None, pipeline: Pipeline) -> bool:
-    return calibration is not None and calibration.model != pipeline.bundle.matching_version
+    """Whether it had a refit that is erased, or that was made for other models."""
+    if calibration is None or calibration.model is None:
+        return False
+    return calibration.refit is None or calibration.model != pipeline.bundle.matching_version

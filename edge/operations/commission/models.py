@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import logging
 import shutil
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 from edge.bundle.loader import Bundle
-from edge.bundle.manifest import FILE_NAME, GATE_ROLES
+from edge.bundle.manifest import GATE_ROLES
 from edge.config import Config
 from edge.errors import StoreError
+from edge.files import write_folder
 from edge.liveness.judge import Judge
 from edge.operations.audit import audit
 from edge.operations.commission.samples import load_samples
@@ -37,7 +37,7 @@ def load_judges(database: Database, config: Config, pipeline: Pipeline) -> dict[
         if commission.model == newest.version:
             judge = newest
         else:
-            judge = Judge(Bundle(config.models.folder, state / FOLDER / commission.model))
+            judge = Judge(Bundle.of(config.with_bundle(state / FOLDER / commission.model)))
         judges[commission.mode] = judge.adapted(commission.heads)
     return judges
 
@@ -50,19 +50,12 @@ def keep_models(database: Database, bundle: Bundle, state: Path) -> None:
     target = state / FOLDER / bundle.liveness_version
     if target.exists():
         return
-    roles = [role for role in bundle.manifest.models if role in (*GATE_ROLES, "vit")]
+    files = bundle.files((*GATE_ROLES, "vit"))
     try:
-        target.parent.mkdir(exist_ok=True)
-        for unused in {path.name for path in target.parent.iterdir()} - commissions.models(
-            database
-        ):
-            shutil.rmtree(target.parent / unused, ignore_errors=True)
-        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            copy = Path(scratch, "copy")
-            copy.mkdir()
-            for path in (bundle.folder / FILE_NAME, *map(bundle.path, roles)):
-                shutil.copyfile(path, copy / path.name)
-            copy.rename(target)
+        in_use = commissions.models(database)
+        for unused in (path for path in target.parent.glob("*") if path.name not in in_use):
+            shutil.rmtree(unused, ignore_errors=True)
+        write_folder(target, files)
     except OSError as error:
         raise StoreError(f"Cannot write {target}: {error.strerror}. Free some space.") from error
 

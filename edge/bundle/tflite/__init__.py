@@ -1,0 +1,1 @@
+"""ONNX to TFLite, light enough for a terminal. The usual converters need TensorFlow or torch."""

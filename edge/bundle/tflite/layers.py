@@ -1,0 +1,299 @@
+"""Each ONNX operator in TFLite's. Each returns its result, and whether its channels are last."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper
+
+from edge.bundle.tflite.graph import TO_LAST, Graph
+from edge.values import Floats
+
+Result = tuple[int, bool]
+SAME, VALID = 0, 1
+
+
+class Unsupported(Exception):
+    """A form of the operator that has no translation."""
+
+
+class Node:
+    def __init__(self, node: onnx.NodeProto, graph: Graph) -> None:
+        self.graph, self.writer = graph, graph.writer
+        self.inputs, self.outputs = [name for name in node.input if name], list(node.output)
+        self._attributes = {item.name: helper.get_attribute_value(item) for item in node.attribute}
+
+    def attribute(self, name: str, default: Any = None) -> Any:
+        return self._attributes.get(name, default)
+
+    def require(self, **defaults: Any) -> None:
+        for name, value in defaults.items():
+            if self.attribute(name, value) != value:
+                raise Unsupported(f"with {name} other than {value!r}")
+
+    def constant(self, number: int) -> Floats:
+        if self.inputs[number] not in self.graph.constants:
+            raise Unsupported(f"whose input {number} is not constant")
+        return self.graph.constants[self.inputs[number]]
+
+    def first(self, last: bool = False) -> int:
+        return self.graph.get(self.inputs[0], last)
+
+    def shape(self, last: bool = False) -> list[int]:
+        return self.graph.shape(self.outputs[0], last)
+
+    @property
+    def last(self) -> bool:
+        """Keeps channels last where they are so already, to save a transposition."""
+        computed = [name for name in self.inputs if name not in self.graph.constants]
+        pictures = all(len(self.graph.shape(name)) == 4 for name in computed)
+        return pictures and any(map(self.graph.is_last, computed))
+
+    def axis(self, axis: int) -> int:
+        """Where one of the first input's axes lies, in the layout that `last` chooses."""
+        axis %= len(self.graph.shape(self.inputs[0]))
+        return TO_LAST.index(axis) if self.last else axis
+
+    def emit(
+        self, name: str, inputs: list[int], last: bool, options: str = "", **more: Any
+    ) -> Result:
+        return self.writer.add(name, inputs, self.shape(last), options, **more), last
+
+
+def _each_value(name: str, options: str, node: Node) -> Result:
+    last = node.last
+    return node.emit(name, [node.graph.get(each, last) for each in node.inputs], last, options)
+
+
+def _gelu(node: Node) -> Result:
+    tanh = node.attribute("approximate") == b"tanh"
+    return node.emit("GELU", [node.first(node.last)], node.last, "Gelu", approximate=tanh)
+
+
+def _clip(node: Node) -> Result:
+    if len(node.inputs) != 3:
+        raise Unsupported("without both bounds as inputs")
+    x, low, high = (node.graph.get(name, node.last) for name in node.inputs)
+    return node.emit("MINIMUM", [node.emit("MAXIMUM", [x, low], node.last)[0], high], node.last)
+
+
+def _conv(node: Node) -> Result:
+    weight, groups = node.constant(1), node.attribute("group", 1)
+    if weight.ndim != 4 or groups not in (1, len(weight) * weight.shape[1]):
+        raise Unsupported("that is neither plain nor depthwise")
+    node.require(dilations=[1, 1])
+    bias = node.constant(2) if node.inputs[2:] else np.zeros(len(weight), np.float32)
+    x, options = _window(node, list(weight.shape[2:]), pad=True)
+    if groups == 1:
+        inputs = [
+            x,
+            node.graph.weights(weight.transpose(TO_LAST), node.outputs[0]),
+            node.writer.constant(bias),
+        ]
+        return node.emit("CONV_2D", inputs, True, "Conv2D", **options)
+    # These hold few weights, which int8 would only blunt.
+    inputs = [x, *map(node.writer.constant, (weight.transpose(1, 2, 3, 0), bias))]
+    return node.emit(
+        "DEPTHWISE_CONV_2D", inputs, True, "DepthwiseConv2D", depthMultiplier=1, **options
+    )
+
+
+def _pool(name: str, node: Node) -> Result:
+    node.require(ceil_mode=0, dilations=[1, 1])
+    height, width = kernel = node.attribute("kernel_shape")
+    x, options = _window(node, kernel, pad=False)
+    return node.emit(name, [x], True, "Pool2D", filterHeight=height, filterWidth=width, **options)
+
+
+def _window(node: Node, kernel: list[int], pad: bool) -> tuple[int, dict[str, int]]:
+    """The input, padded if TFLite's own two ways of padding will not do; and the options."""
+    node.require(auto_pad=b"NOTSET")
+    x, pads, strides = (
+        node.first(True),
+        node.attribute("pads", [0] * 4),
+        node.attribute("strides", [1, 1]),
+    )
+    same = strides == [1, 1] and pads == [(side - 1) / 2 for side in kernel] * 2
+    if any(pads) and not (same and pad):
+        if not pad:
+            raise Unsupported("with padding")
+        sides = np.array([[0, 0], pads[::2], pads[1::2], [0, 0]])
+        x = node.writer.add(
+            "PAD", [x, node.writer.integers(sides)], node.writer.shape(x) + sides.sum(1)
+        )
+    return x, {"padding": SAME if same else VALID, "strideH": strides[0], "strideW": strides[1]}
+
+
+def _gemm(node: Node) -> Result:
+    node.require(alpha=1, beta=1, transA=0)
+    if node.inputs[1] not in node.graph.constants and len(node.shape()) > 2:
+        inputs = [node.first(), node.graph.get(node.inputs[1])]
+        return node.emit("BATCH_MATMUL", inputs, False, "BatchMatMul")
+    weight = node.constant(1) if node.attribute("transB") else node.constant(1).T
+    bias = np.broadcast_to(
+        node.constant(2).ravel() if node.inputs[2:] else np.float32(0), len(weight)
+    )
+    inputs = [node.first(), node.graph.weights(weight, node.outputs[0]), node.writer.constant(bias)]
+    return node.emit("FULLY_CONNECTED", inputs, False, "FullyConnected", keepNumDims=True)
+
+
+def _batch_norm(node: Node) -> Result:
+    gamma, beta, mean, variance = map(node.constant, range(1, 5))
+    gain = gamma / np.sqrt(variance + np.float32(node.attribute("epsilon", 1e-5)))
+    last = len(node.shape()) == 4
+    scaled, _ = node.emit("MUL", [node.first(last), node.writer.constant(gain)], last, "Mul")
+    return node.emit("ADD", [scaled, node.writer.constant(beta - mean * gain)], last, "Add")
+
+
+def _layer_norm(node: Node) -> Result:
+    node.require(axis=-1)
+    writer, whole = node.writer, node.shape()
+    one, axis = [*whole[:-1], 1], writer.integers([len(whole) - 1])
+    mean = writer.add("MEAN", [node.first(), axis], one, "Reducer", keepDims=True)
+    centred = writer.add("SUB", [node.first(), mean], whole, "Sub")
+    squares = writer.add("SQUARE", [centred], whole)
+    variance = writer.add("MEAN", [squares, axis], one, "Reducer", keepDims=True)
+    epsilon = writer.constant(np.array(node.attribute("epsilon", 1e-5), np.float32))
+    gain = writer.add("RSQRT", [writer.add("ADD", [variance, epsilon], one, "Add")], one)
+    x = writer.add("MUL", [centred, gain], whole, "Mul")
+    for name, other in zip(("Mul", "Add"), node.inputs[1:], strict=False):
+        x = writer.add(name.upper(), [x, node.graph.get(other)], whole, name)
+    return x, False
+
+
+def _mean(node: Node) -> Result:
+    """Also a global average pool, which has no axes of its own."""
+    axes = node.constant(1) if node.inputs[1:] else node.attribute("axes", [2, 3])
+    keep = bool(node.attribute("keepdims", 1))
+    last = node.last and keep
+    inputs = [node.first(last), node.writer.integers(sorted(map(node.axis if last else int, axes)))]
+    return node.emit("MEAN", inputs, last, "Reducer", keepDims=keep)
+
+
+def _softmax(node: Node) -> Result:
+    if node.attribute("axis", -1) not in (-1, len(node.shape()) - 1):
+        raise Unsupported("over another axis than the last")
+    return node.emit("SOFTMAX", [node.first()], False, "Softmax", beta=1.0)
+
+
+def _reshape(node: Node) -> Result:
+    """A -1 is kept, so that the detector can take pictures of any size."""
+    given = node.graph.constants.get(node.inputs[-1], np.array([]))
+    shape = node.shape()
+    if len(given) == len(shape) > 1:
+        shape = [-1 if asked == -1 else side for asked, side in zip(given, shape, strict=True)]
+    return node.emit("RESHAPE", [node.first(), node.writer.integers(shape)], False)
+
+
+def _transpose(node: Node) -> Result:
+    if node.attribute("perm") == TO_LAST and node.last:
+        return node.first(True), False
+    return node.emit(
+        "TRANSPOSE", [node.first(), node.writer.integers(node.attribute("perm"))], False
+    )
+
+
+def _concat(node: Node) -> Result:
+    inputs = [node.graph.get(name, node.last) for name in node.inputs]
+    axis = node.axis(node.attribute("axis"))
+    return node.emit("CONCATENATION", inputs, node.last, "Concatenation", axis=axis)
+
+
+def _cut(node: Node, starts: dict[int, int], shape: list[int]) -> int:
+    """The part of that shape which starts at these places along these axes."""
+    begin = [0] * len(shape)
+    for axis, start in starts.items():
+        begin[node.axis(axis)] = (
+            max(start + node.graph.shape(node.inputs[0])[axis], 0) if start < 0 else start
+        )
+    inputs = [node.first(node.last), node.writer.integers(begin), node.writer.integers(shape)]
+    return node.writer.add("SLICE", inputs, shape)
+
+
+def _slice(node: Node) -> Result:
+    starts = node.constant(1).tolist()
+    if node.inputs[4:] and (node.constant(4) != 1).any():
+        raise Unsupported("with a step")
+    axes = node.constant(3).tolist() if node.inputs[3:] else range(len(starts))
+    return _cut(node, dict(zip(axes, starts, strict=True)), node.shape(node.last)), node.last
+
+
+def _split(node: Node) -> Result:
+    axis, start, last = node.attribute("axis", 0), 0, node.last
+    for name in node.outputs:
+        node.graph.put(name, _cut(node, {axis: start}, node.graph.shape(name, last)), last)
+        start += node.graph.shape(name)[axis]
+    return node.graph.get(node.outputs[0], last), last
+
+
+def _gather(node: Node) -> Result:
+    if node.constant(1).ndim == 0 and not node.last:
+        # As a slice it stays within the fast kernels.
+        axis, shape = node.attribute("axis", 0), list(node.graph.shape(node.inputs[0]))
+        shape[axis] = 1
+        row = _cut(node, {axis: int(node.constant(1))}, shape)
+        return node.emit("RESHAPE", [row, node.writer.integers(node.shape())], False)
+    inputs = [node.first(), node.writer.integers(node.constant(1))]
+    return node.emit("GATHER", inputs, False, "Gather", axis=node.attribute("axis", 0))
+
+
+def _resize(node: Node) -> Result:
+    """Each pixel is repeated through the channels, which needs no fixed size."""
+    _, height, width, channels = node.graph.shape(node.inputs[0], True)
+    times = node.shape(True)[1] // height
+    node.require(mode=b"nearest")
+    if node.shape(True)[1:3] != [height * times, width * times]:
+        raise Unsupported("by other than a whole number")
+    deep = [1, height, width, channels * times**2]
+    x = node.writer.add(
+        "CONCATENATION", [node.first(True)] * times**2, deep, "Concatenation", axis=3
+    )
+    return node.emit("DEPTH_TO_SPACE", [x], True, "DepthToSpace", blockSize=times)
+
+
+def _depth_to_space(node: Node) -> Result:
+    size, writer, x = node.attribute("blocksize"), node.writer, node.first(True)
+    if node.attribute("mode") == b"CRD":
+        deep, channels = writer.shape(x), node.shape(True)[3]
+        split = [deep[1], deep[2], channels, size**2]
+        x = writer.add("RESHAPE", [x, writer.integers(split)], split)
+        x = writer.add(
+            "TRANSPOSE", [x, writer.integers([0, 1, 3, 2])], [*split[:2], size**2, channels]
+        )
+        x = writer.add("RESHAPE", [x, writer.integers(deep)], deep)
+    return node.emit("DEPTH_TO_SPACE", [x], True, "DepthToSpace", blockSize=size)
+
+
+LAYERS: dict[str, Callable[[Node], Result]] = {
+    **{kind: partial(_each_value, kind.upper(), kind) for kind in ("Add", "Sub", "Mul", "Div")},
+    **{
+        kind: partial(_each_value, kind.upper(), "")
+        for kind in ("Relu", "PRelu", "Sqrt", "Tanh", "Pow")
+    },
+    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"), _reshape),
+    "Sigmoid": partial(_each_value, "LOGISTIC", ""),
+    "HardSwish": partial(_each_value, "HARD_SWISH", ""),
+    "MaxPool": partial(_pool, "MAX_POOL_2D"),
+    "AveragePool": partial(_pool, "AVERAGE_POOL_2D"),
+    "BatchNormalization": _batch_norm,
+    "Clip": _clip,
+    "Concat": _concat,
+    "Conv": _conv,
+    "DepthToSpace": _depth_to_space,
+    "Gather": _gather,
+    "Gelu": _gelu,
+    "Gemm": _gemm,
+    "GlobalAveragePool": _mean,
+    "LayerNormalization": _layer_norm,
+    "MatMul": _gemm,
+    "ReduceMean": _mean,
+    "Resize": _resize,
+    "Slice": _slice,
+    "Softmax": _softmax,
+    "Split": _split,
+    "Transpose": _transpose,
+}

@@ -1,0 +1,137 @@
+"""One float network as quantized ONNX and quantized TFLite, each checked on the network's task."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import statistics
+import timeit
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edge.bundle.manifest import Build, Format, Quantization
+from edge.bundle.rewrites import rewrite
+from edge.bundle.session import Model
+from edge.bundle.tflite.translate import to_tflite
+from edge.errors import ModelError
+from edge.values import Runtime
+from edge.vision.detect import SEARCH_SIDE
+from export.convert import quantize_onnx
+from export.convert.entries import Converted, known_answer, ours
+from export.convert.sources import Source
+from export.convert.tasks import Task, Tasks
+
+log = logging.getLogger(__name__)
+
+RUNTIMES: dict[Format, Runtime] = {"onnx": "onnx", "tflite": "litert"}
+TIMED_RUNS = 20
+
+
+@dataclass(frozen=True)
+class Measured:
+    role: str
+    form: str
+    size: int
+    time_ms: float
+    task: str
+    error: float
+    loss: float | None
+
+
+@dataclass(frozen=True)
+class Built:
+    converted: Converted
+    models: dict[Format, Model]
+    measured: list[Measured]
+
+
+def build(source: Source, tasks: Tasks, old_tflite: bool) -> Built:
+    """Raises if even int8 weights alone lose too much, in either format."""
+    if source.entry.rewrite == "sface_int8":
+        source = _with_ranges(source, tasks)
+    task = tasks.of(source.role, source.model)
+    in_float = _measure(source.model, "float ONNX", source.content, task, None)
+    files, builds, models, measured = {}, {}, {}, [in_float]
+    for format_ in RUNTIMES:
+        # The detector's layers are too thin to gain from int8 sums.
+        only_weights = source.role == "detector" or (old_tflite and format_ == "tflite")
+        ways: list[Quantization] = ["weights"] if only_weights else ["fast", "weights"]
+        way, content, model, result = _best(source, format_, ways, tasks, task, in_float.error)
+        name, digest = f"{source.role}.int8.{format_}", hashlib.sha256(content).hexdigest()
+        builds[format_] = Build(
+            file=name, sha256=digest, quantization=way, answer=known_answer(model)
+        )
+        files[name], models[format_] = content, model
+        measured.append(result)
+    return Built(_with_builds(source, builds, files), models, measured)
+
+
+def _with_ranges(source: Source, tasks: Tasks) -> Source:
+    ranges = quantize_onnx.sface_ranges(source, tasks.samples("vis"))
+    entry = source.entry.model_copy(update={"int8_ranges": ranges})
+    answer = known_answer(Model(source.role, rewrite(source.content, entry, "onnx"), entry.input))
+    return replace(source, entry=entry.model_copy(update={"int8_answer": answer}))
+
+
+def _best(
+    source: Source,
+    format_: Format,
+    ways: list[Quantization],
+    tasks: Tasks,
+    task: Task,
+    in_float: float,
+) -> tuple[Quantization, bytes, Model, Measured]:
+    for way in ways:
+        form = f"{format_}, int8" + " weights" * (way == "weights")
+        log.info("Checking the %s as %s.", source.role, form)
+        content = _quantize(source, format_, way, tasks)
+        model = Model(source.role, content, source.entry.input, RUNTIMES[format_])
+        result = _measure(model, form, content, task, in_float)
+        loss = result.error - in_float
+        if loss <= task.limit + 1e-9:
+            return way, content, model, result
+        log.warning("That loses %.2f points, and the limit is %g.", 100 * loss, 100 * task.limit)
+    raise ModelError(
+        f"The {source.role} loses {100 * loss:.2f} points as {form} ({task.name}), and the limit "
+        f"is {100 * task.limit:g}. No bundle was written. Retrain it, or check it on more data."
+    )
+
+
+def _quantize(source: Source, format_: Format, way: Quantization, tasks: Tasks) -> bytes:
+    if format_ == "tflite":
+        return to_tflite(source.content, source.entry.input.shape, way)
+    if way == "weights":
+        return quantize_onnx.int8_weights(source)
+    if source.entry.rewrite == "sface_int8":
+        return rewrite(source.content, source.entry, "onnx")
+    if source.role == "vit":
+        return quantize_onnx.dynamic_int8(source)
+    return quantize_onnx.static_int8(
+        source, tasks.samples("vis" if source.role == "recogniser" else "nir")
+    )
+
+
+def _measure(
+    model: Model, form: str, content: bytes, task: Task, in_float: float | None
+) -> Measured:
+    side = SEARCH_SIDE if model.name == "detector" else model.input.shape[-1]
+    picture = np.zeros((side, side, 3), np.uint8)
+    times = timeit.repeat(lambda: model.run_image(picture), number=1, repeat=TIMED_RUNS)
+    error = task.error(model)
+    loss = None if in_float is None else error - in_float
+    return Measured(
+        model.name, form, len(content), 1000 * statistics.median(times), task.name, error, loss
+    )
+
+
+def _with_builds(source: Source, builds: dict[Format, Build], files: dict[str, bytes]) -> Converted:
+    """A GPU, and the next conversion, need the detector's and the recogniser's float files."""
+    entry = source.entry
+    if source.role in ("detector", "recogniser"):
+        own = {} if entry.hub_repo else {entry.file: source.content}
+    else:
+        content = files.pop(builds.pop("onnx").file)
+        kept = ours(source.role, content, entry.input, entry.training_data, licence=entry.licence)
+        entry, own = kept.entry, kept.files
+    return Converted(entry.model_copy(update={"builds": builds}), own | files)
