@@ -82,7 +82,8 @@ def in_this_process(state: Path, pipeline: Pipeline, visit: list[Images]) -> Ite
         times = [to_the_relay_ms(terminal, board, visit, number) for number in range(VISITS)]
         busy, idle = (cpu_share(terminal, frames) for frames in (visit, empty_scene()))
     median, slow = np.percentile(times, [50, 99])
-    yield f"First frame to relay byte, {VISITS} visits | {median:.0f} ms; p99 {slow / median:.2f} times that"
+    yield f"First frame to relay byte: median of {VISITS} visits | {median:.0f} ms"
+    yield f"Its 99th percentile | {slow / median:.2f} times that"
     yield f"CPU, frames from memory | {_idle_and_busy(idle, busy)}"
 
 
@@ -144,7 +145,8 @@ def rows(folder: Path) -> Iterator[str]:
     yield from in_this_process(state, pipeline, visit)
     (busy, memory), (idle, _) = watch(state, visit), watch(state, empty_scene())
     yield f"CPU, decoding two JPEG streams too | {_idle_and_busy(idle, busy)}"
-    yield f"Resident memory, busy | {memory['VmRSS:']} MB; {memory['VmHWM:']} MB at the most, while starting"
+    yield f"Resident memory, busy | {memory['VmRSS:']} MB"
+    yield f"The most, while starting | {memory['VmHWM:']} MB"
     with daemon(folder / "100000", visit) as (_, started_s):
         yield f"Start to ready, 100,000 people | {started_s:.1f} s"
 

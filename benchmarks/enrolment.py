@@ -53,9 +53,7 @@ def main(portraits: Path) -> None:
     each_ms = 1000 * took_s / enrolled
     baseline_ms = 1000 * statistics.median(timeit.repeat(baseline, number=1, repeat=50))
     print(f"{enrolled} of {len(people)} photos were enrolled, in {took_s:.1f} s with start-up.")
-    print(
-        f"That is {each_ms:.1f} ms for each one enrolled: {each_ms / baseline_ms:.2f} of the baseline."
-    )
+    print(f"For each of those: {each_ms:.1f} ms, or {each_ms / baseline_ms:.2f} of the baseline.")
 
 
 if __name__ == "__main__":

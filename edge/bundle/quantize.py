@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -13,11 +12,24 @@ import onnxruntime
 
 from edge.values import Floats
 
-LARGEST_HEAD = 200_000
+LEAST_WEIGHTS, LARGEST_HEAD = 2048, 200_000
 
 
 def simplified(content: bytes, shape: Sequence[int]) -> onnx.ModelProto:
     """For one size of input, with constants worked out and batch norms folded."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.log_severity_level, options.intra_op_num_threads = 4, 1
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    # Through files, so that few copies of the weights are in memory at once.
+    with tempfile.TemporaryDirectory() as scratch:
+        sized, options.optimized_model_filepath = f"{scratch}/sized.onnx", f"{scratch}/simple.onnx"
+        onnx.save(_sized(content, shape), sized)
+        onnxruntime.InferenceSession(sized, options, ["CPUExecutionProvider"])
+        return onnx.load(options.optimized_model_filepath)
+
+
+def _sized(content: bytes, shape: Sequence[int]) -> onnx.ModelProto:
     model = onnx.load_from_string(content)
     graph, weights = model.graph, {item.name for item in model.graph.initializer}
     # Old exporters list the weights as inputs, which keeps them from being folded.
@@ -28,13 +40,7 @@ def simplified(content: bytes, shape: Sequence[int]) -> onnx.ModelProto:
     for output in graph.output:
         output.type.tensor_type.ClearField("shape")
     del graph.value_info[:]
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    options.log_severity_level, options.intra_op_num_threads = 4, 1
-    with tempfile.TemporaryDirectory() as scratch:
-        options.optimized_model_filepath = str(Path(scratch, "simplified.onnx"))
-        onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
-        return onnx.load(options.optimized_model_filepath)
+    return model
 
 
 def int8_rows(
@@ -42,10 +48,12 @@ def int8_rows(
 ) -> tuple[Floats, Floats]:
     """Steps from -`most` to `most`, and the size of a step in each row."""
     rows = weight.reshape(len(weight), -1)
-    scales = np.maximum(np.abs(rows).max(axis=1) / most, least_scale + 1e-12).astype(np.float32)
-    return np.rint(rows / scales[:, None]).astype(np.int8).reshape(weight.shape), scales
+    largest = np.maximum(rows.max(axis=1), -rows.min(axis=1))
+    scales = np.maximum(largest / most, least_scale + 1e-12).astype(np.float32)
+    steps = rows / scales[:, None]
+    return np.rint(steps, out=steps).astype(np.int8).reshape(weight.shape), scales
 
 
-def is_head(weight: Sequence[int], result: Sequence[int]) -> bool:
-    """A small matrix that is applied once. In int8 it would save no time, and blunt the answer."""
-    return math.prod(weight) <= LARGEST_HEAD and result[:-1] == [1]
+def stays_float(weight: Sequence[int], result: Sequence[int]) -> bool:
+    """A tiny layer, or a small matrix that is applied once. int8 would only blunt them."""
+    return math.prod(weight) < (LARGEST_HEAD if result[:-1] == [1] else LEAST_WEIGHTS)

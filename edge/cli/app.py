@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 
@@ -12,6 +13,8 @@ def main() -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Read when NumPy is imported. Its spare threads would spin, for sums too small to share.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At the usual 700, the collector takes a third of the time to load a large gallery.
+    gc.set_threshold(100_000)
     from edge.cli import (
         arming,
         bench,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import logging
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -38,6 +39,7 @@ def run(config: Config, on_event: Callable[[Event], None]) -> None:
         steps = watch(terminal, cameras)
         # After the first frame, by when a changed camera has disarmed its modes.
         next(steps, None)
+        _give_back_memory()
         _announce(config, terminal)
         for _ in steps:
             pass
@@ -66,6 +68,12 @@ def replay(config: Config, sources: Mapping[Band, Path], on_event: Callable[[Eve
             raise
         terminal.end_visit()
         terminal.finish_pulse()
+
+
+def _give_back_memory() -> None:
+    """Loading frees about 100 MB that glibc would otherwise keep."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _announce(config: Config, terminal: Terminal) -> None:

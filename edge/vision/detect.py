@@ -20,6 +20,8 @@ SEARCH_SIDE = 192
 WIDEST = 2
 MIN_SCORE = 0.6
 MAX_OVERLAP = 0.3
+# In face sizes; and how much more a surer cell counts.
+SAME_FACE_WITHIN, VOTE_POWER = 0.15, 20
 
 
 @dataclass(frozen=True)
@@ -69,18 +71,20 @@ def _decode(outputs: list[Floats], shape: tuple[int, ...], scale: float) -> list
     )
     squared = (classes * objects).ravel()
     found = np.flatnonzero(squared >= MIN_SCORE**2)
-    cells, scores = _cells(*shape)[found], np.sqrt(squared[found].clip(max=1)).tolist()
+    cells, scores = _cells(*shape)[found], np.sqrt(squared[found].clip(max=1))
     places, cell_sizes = cells[:, :2], cells[:, 2:] / scale
     sizes = np.exp(boxes[found, 2:]) * cell_sizes
-    rectangles = np.hstack([(places + boxes[found, :2]) * cell_sizes - sizes / 2, sizes]).tolist()
-    return [
-        Face(
-            Box(*rectangles[n]),
-            (points[found[n]].reshape(5, 2) + places[n]) * cell_sizes[n],
-            scores[n],
-        )
-        for n in cv2.dnn.NMSBoxes(rectangles, scores, 0.0, MAX_OVERLAP)
-    ]
+    centres = (places + boxes[found, :2]) * cell_sizes
+    landmarks = (points[found].reshape(-1, 5, 2) + places[:, None]) * cell_sizes[:, None]
+    rectangles = np.hstack([centres - sizes / 2, sizes]).tolist()
+    faces = []
+    for best in cv2.dnn.NMSBoxes(rectangles, scores.tolist(), 0.0, MAX_OVERLAP):
+        # Several cells see each face. The best one's landmarks alone would jump when another wins.
+        apart = np.hstack([centres - centres[best], sizes - sizes[best]]) / sizes[best].max()
+        votes = (np.abs(apart).max(axis=1) < SAME_FACE_WITHIN) * scores**VOTE_POWER
+        voted = (votes @ landmarks.reshape(-1, 10) / votes.sum()).reshape(5, 2)
+        faces.append(Face(Box(*rectangles[best]), voted, float(scores[best])))
+    return faces
 
 
 @lru_cache(maxsize=16)

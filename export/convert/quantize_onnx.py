@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
 from edge.bundle import sface
-from edge.bundle.quantize import int8_rows, is_head
+from edge.bundle.quantize import int8_rows, stays_float
 from edge.bundle.session import Model, to_tensor
 from edge.values import Floats, Image
 from export.convert.sources import Source
@@ -29,7 +29,9 @@ def int8_weights(source: Source) -> bytes:
     model = copy.deepcopy(source.plain)
     graph, stored = model.graph, {item.name: item for item in model.graph.initializer}
     layers = [node for node in graph.node if node.op_type in ("Conv", "Gemm", "MatMul")]
-    for name in sorted({node.input[1] for node in layers} & set(stored) - set(_heads(model))):
+    for name in sorted(
+        {node.input[1] for node in layers} & set(stored) - set(_left_in_float(model))
+    ):
         weight = numpy_helper.to_array(stored[name])
         # A depthwise layer holds few weights, which int8 would only blunt.
         if weight.shape[1] > 1:
@@ -49,11 +51,11 @@ def int8_weights(source: Source) -> bytes:
 
 def dynamic_int8(source: Source) -> bytes:
     """For the ViT, whose activations have outliers that fixed ranges would ruin."""
-    heads = list(_heads(source.plain).values())
+    spared = list(_left_in_float(source.plain).values())
 
     def quantize(plain: Path, target: Path) -> None:
         # The quantizer rewrites each Gemm under a new name before it looks at the exclusions.
-        names = [*heads, *(f"{name}_MatMul" for name in heads)]
+        names = [*spared, *(f"{name}_MatMul" for name in spared)]
         quantization.quantize_dynamic(plain, target, ["MatMul"], nodes_to_exclude=names, **_INT8)
 
     return _through_files(source, quantize)
@@ -90,7 +92,7 @@ def sface_ranges(source: Source, faces: Sequence[Image]) -> list[sface.Range]:
     return [(round(float(low), 4), round(float(high), 4)) for low, high in spans]
 
 
-def _heads(model: onnx.ModelProto) -> dict[str, str]:
+def _left_in_float(model: onnx.ModelProto) -> dict[str, str]:
     """The names of the weights that stay in float, with their nodes'."""
     graph = onnx.shape_inference.infer_shapes(model).graph
     weights = {item.name: list(item.dims) for item in graph.initializer}
@@ -101,8 +103,8 @@ def _heads(model: onnx.ModelProto) -> dict[str, str]:
     return {
         node.input[1]: node.name
         for node in graph.node
-        if node.op_type in ("Gemm", "MatMul") and node.input[1] in weights
-        if is_head(weights[node.input[1]], shapes.get(node.output[0], []))
+        if node.op_type in ("Conv", "Gemm", "MatMul") and node.input[1] in weights
+        if stays_float(weights[node.input[1]], shapes.get(node.output[0], []))
     }
 
 

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 import onnx
-from onnx import numpy_helper
 
 from edge.bundle.manifest import Quantization
-from edge.bundle.quantize import int8_rows, is_head
+from edge.bundle.quantize import int8_rows, stays_float
 from edge.bundle.tflite.writer import Writer
 from edge.values import Floats
 
@@ -18,9 +17,11 @@ LEAST_DYNAMIC_FAN_IN = 128
 
 
 class Graph:
-    def __init__(self, graph: onnx.GraphProto, quantization: Quantization) -> None:
+    def __init__(
+        self, graph: onnx.GraphProto, constants: dict[str, Floats], quantization: Quantization
+    ) -> None:
         self.writer, self._quantization = Writer(), quantization
-        self.constants = {item.name: numpy_helper.to_array(item) for item in graph.initializer}
+        self.constants = constants
         self._shapes = {
             item.name: [side.dim_value for side in item.type.tensor_type.shape.dim]
             for item in (*graph.input, *graph.value_info, *graph.output)
@@ -52,7 +53,7 @@ class Graph:
 
     def weights(self, value: Floats, result: str) -> int:
         """As int8, with a scale for each row."""
-        if is_head(value.shape, self.shape(result)):
+        if stays_float(value.shape, self.shape(result)):
             return self.writer.constant(value)
         steps, scales = int8_rows(value)
         stored = self.writer.constant(steps, scales)
