@@ -10,7 +10,7 @@ from support.paths import TEST_MODELS
 from support.peers import Board, Broker
 from support.site import Installation
 
-from edge.config import Config, ModelsConfig
+from edge.config import Config, ModelsConfig, TerminalConfig
 from edge.pipeline import Pipeline
 
 os.environ["NIGHTGATE_MODELS"] = str(TEST_MODELS)
@@ -21,8 +21,15 @@ hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def pipeline():
-    return Pipeline(Config(models=ModelsConfig(folder=TEST_MODELS)))
+def models(tmp_path_factory):
+    """A configuration that runs the shipped bundle, whatever is installed on this machine."""
+    terminal = TerminalConfig(state=tmp_path_factory.mktemp("state"))
+    return Config(terminal=terminal, models=ModelsConfig(folder=TEST_MODELS))
+
+
+@pytest.fixture(scope="session")
+def pipeline(models):
+    return Pipeline(models)
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ def test_the_int8_recogniser_agrees_with_opencv(pipeline, portrait):
 
 @pytest.mark.parametrize("role", ["vit", "hallucination", "recogniser"])
 def test_the_networks_run_on_eight_bit_weights(pipeline, role):
-    content = rewrite(pipeline.bundle.content(role), pipeline.bundle.manifest.models[role])
+    content = rewrite(pipeline.bundle.content(role), pipeline.bundle.manifest.models[role], "onnx")
     weights = [
         onnx.numpy_helper.to_array(w) for w in onnx.load_from_string(content).graph.initializer
     ]
@@ -48,7 +48,9 @@ def test_a_wrong_hash_names_the_file(site):
 @pytest.mark.parametrize("role", ["detector", "vit", "hallucination", "recogniser", "low_rank"])
 def test_a_model_that_gives_other_answers_does_not_load(tmp_path, role):
     def negate(manifest):
-        manifest["models"][role]["answer"] = [-x for x in manifest["models"][role]["answer"]]
+        entry = manifest["models"][role]
+        for each in (entry, *entry.get("builds", {}).values()):
+            each["answer"] = [-x for x in each["answer"]]
 
     with pytest.raises(ModelError, match="failed its known-answer test"):
         Bundle(TEST_MODELS, copy_bundle(tmp_path / "bundle", negate)).load(role)

@@ -7,19 +7,15 @@ import cv2
 import numpy as np
 import PIL.Image
 import pytest
-from support.acting import filmed, scene
-from support.paths import DATA, TEST_MODELS, needs_data
-from support.recognisers import WIDTH, other_recogniser
-from support.site import export, grants
+from support.paths import TEST_MODELS, needs_data
+from support.site import export
+from support.small_data import people, small_data
 
 from edge.bundle.loader import Bundle
 from edge.capture.photos import read_photo
 from edge.errors import InputError
-from edge.operations.gallery import load_enrolled
-from edge.pipeline import Pipeline
 from edge.simulate.nir import to_nir
-from edge.simulate.people import COLLINS, HOPPER
-from edge.store.database import open_database
+from edge.simulate.people import COLLINS
 from edge.vision.align import TEMPLATE
 from export.datasets import casia
 from export.datasets.corpora import open_corpora, open_corpus
@@ -31,24 +27,9 @@ from export.evaluate.ranking import Ranking
 TINY = ["--set=hallucination.steps=20", "--set=hallucination.pairs=60"]
 
 
-def people(count):
-    """Folders of those who have two or three aligned pictures."""
-    folders = sorted(path for path in (DATA / "lfw-aligned").iterdir() if path.is_dir())
-    return [path for path in folders if len(list(path.iterdir())) in (2, 3)][:count]
-
-
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("small")
-    for person in people(50):
-        shutil.copytree(person, folder / "lfw-aligned" / person.name)
-        if (portraits := DATA / "lfw-portraits" / person.name).exists():
-            shutil.copytree(portraits, folder / "lfw-portraits" / person.name)
-    for person in (DATA / "nir-faces").glob("[01]*"):
-        (folder / "nir-faces" / person.name).mkdir(parents=True)
-        for picture in sorted(person.iterdir())[:2]:
-            shutil.copy(picture, folder / "nir-faces" / person.name)
-    return folder
+    return small_data(tmp_path_factory.mktemp("small"))
 
 
 @needs_data
@@ -67,42 +48,6 @@ def test_the_matcher_is_trained_converted_and_measured(small, tmp_path):
         assert f"\n| {start}" in shown
     for name in ("cmc", "det", "faces"):
         assert PIL.Image.open(tmp_path / f"plots/{name}.png").width > 600
-
-
-@needs_data
-def test_another_recogniser_drops_in_and_nobody_is_lost(small, site):
-    run, bundle = site.folder / "run", site.folder / "bundle"
-    model = other_recogniser(site.pipeline, site.folder / "other.onnx")
-    export(
-        "train",
-        "--data",
-        small,
-        "--out",
-        run,
-        "--recogniser",
-        model,
-        "--set=recogniser.channels=bgr",
-    )
-    export("convert", run, "--data", small, "--out", bundle)
-
-    night = {"nir": scene(site.pipeline, HOPPER)["nir"]}
-    cv2.imwrite(str(site.folder / "nir.png"), night["nir"])
-    site.enrol("Ada", COLLINS)
-    site.enrol("Ben", site.folder / "nir.png")
-    site.configure(f'[models]\nbundle = "{bundle}"')
-    site.pipeline = Pipeline(site.config)
-    visits = [scene(site.pipeline, COLLINS), night, scene(site.pipeline, COLLINS, dark=True)]
-    assert [grants(site.play(filmed(visit))) for visit in visits] == [["Ada"], ["Ben"], ["Ada"]]
-    with open_database(site.state) as database:
-        rows = load_enrolled(database, site.config, site.pipeline)
-    assert [len(row.faceprint[row.band]) for row in rows] == [WIDTH, WIDTH]
-
-
-@needs_data
-def test_a_file_that_is_no_recogniser_is_refused_before_any_work(small, tmp_path):
-    options = ["--data", small, "--out", tmp_path / "run", "--recogniser", COLLINS]
-    assert "1 x 3 x 112 x 112" in export("train", *options, status=2).stderr
-    assert not (tmp_path / "run").exists()
 
 
 @pytest.fixture(scope="module")

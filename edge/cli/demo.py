@@ -23,10 +23,12 @@ def demo(
     config: ConfigFile = None,
 ) -> None:
     """Try the whole terminal, with no hardware. Touches no real state, door or broker."""
+    from edge.bundle.installed import bundle_in_use
     from edge.demo.live import live_demo
     from edge.demo.simulated import simulated_demo
 
-    models = load_config(config).models
+    settings = load_config(config)
+    models = settings.with_bundle(bundle_in_use(settings)).models
     if camera is not None:
         device = f"/dev/video{camera}" if camera.isdigit() else camera
         live_demo(models, Path(device), seconds, picture)

@@ -28,6 +28,7 @@ FAR_REACH = 1.7
 # Shrinking by more than this in one step would alias, which looks like moire.
 MAX_SHRINKAGE = 1.75
 MAX_OVERSAMPLING = 4
+CUBIC_BELOW = 1.3
 
 
 def tight_crop(image: Image, landmarks: Floats) -> Image:
@@ -43,15 +44,17 @@ def tight_crop(image: Image, landmarks: Floats) -> Image:
 
 def wide_crop(image: Image, landmarks: Floats, size: int = SIZE) -> Image:
     image, landmarks = halved(image, landmarks, size)
-    return _warp(image, similarity(landmarks, WIDE_TEMPLATE * size / SIZE), size)
+    matrix = similarity(landmarks, WIDE_TEMPLATE * size / SIZE)
+    return _warp(image, matrix, size, _interpolation(_shrinkage(matrix)))
 
 
 def far_crop(image: Image, landmarks: Floats, size: int = SIZE) -> Image:
     """The face as in the wide crop, and its surroundings pressed ever closer towards the edges."""
     image, landmarks = halved(image, landmarks, size)
-    to_image = cv2.invertAffineTransform(similarity(landmarks, WIDE_TEMPLATE))
-    places = cv2.transform(_far_grid(size), to_image)
-    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    matrix = similarity(landmarks, WIDE_TEMPLATE)
+    places = cv2.transform(_far_grid(size), cv2.invertAffineTransform(matrix))
+    way = _interpolation(_shrinkage(matrix) * SIZE / size)
+    return cv2.remap(image, places, None, way, borderMode=cv2.BORDER_REPLICATE)
 
 
 def halved(image: Image, landmarks: Floats, size: int) -> tuple[Image, Floats]:
@@ -93,6 +96,11 @@ def _shrinkage(matrix: Floats) -> float:
     return 1 / math.hypot(*matrix[0, :2].tolist())
 
 
-def _warp(image: Image, matrix: Floats, side: int) -> Image:
+def _interpolation(shrinkage: float) -> int:
+    """Between pixels of about their own size, a straight line blurs, and blur looks like a copy."""
+    return cv2.INTER_CUBIC if shrinkage < CUBIC_BELOW else cv2.INTER_LINEAR
+
+
+def _warp(image: Image, matrix: Floats, side: int, way: int = cv2.INTER_LINEAR) -> Image:
     # Black borders would look like a phone's bezel.
-    return cv2.warpAffine(image, matrix, (side, side), borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpAffine(image, matrix, (side, side), None, way, cv2.BORDER_REPLICATE)

@@ -77,8 +77,22 @@ def _gelu(node: Node) -> Result:
 def _clip(node: Node) -> Result:
     if len(node.inputs) != 3:
         raise Unsupported("without both bounds as inputs")
-    x, low, high = (node.graph.get(name, node.last) for name in node.inputs)
-    return node.emit("MINIMUM", [node.emit("MAXIMUM", [x, low], node.last)[0], high], node.last)
+    return _between(node, node.first(node.last), node.constant(1), node.constant(2))
+
+
+def _hard_sigmoid(node: Node) -> Result:
+    x = node.first(node.last)
+    for name, value in (
+        ("Mul", node.attribute("alpha", 0.2)),
+        ("Add", node.attribute("beta", 0.5)),
+    ):
+        x, _ = node.emit(name.upper(), [x, node.writer.number(value)], node.last, name)
+    return _between(node, x, 0, 1)
+
+
+def _between(node: Node, x: int, low: Floats | float, high: Floats | float) -> Result:
+    x, _ = node.emit("MAXIMUM", [x, node.writer.number(low)], node.last)
+    return node.emit("MINIMUM", [x, node.writer.number(high)], node.last)
 
 
 def _conv(node: Node) -> Result:
@@ -157,7 +171,7 @@ def _layer_norm(node: Node) -> Result:
     centred = writer.add("SUB", [node.first(), mean], whole, "Sub")
     squares = writer.add("SQUARE", [centred], whole)
     variance = writer.add("MEAN", [squares, axis], one, "Reducer", keepDims=True)
-    epsilon = writer.constant(np.array(node.attribute("epsilon", 1e-5), np.float32))
+    epsilon = writer.number(node.attribute("epsilon", 1e-5))
     gain = writer.add("RSQRT", [writer.add("ADD", [variance, epsilon], one, "Add")], one)
     x = writer.add("MUL", [centred, gain], whole, "Mul")
     for name, other in zip(("Mul", "Add"), node.inputs[1:], strict=False):
@@ -276,7 +290,7 @@ LAYERS: dict[str, Callable[[Node], Result]] = {
     },
     **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"), _reshape),
     "Sigmoid": partial(_each_value, "LOGISTIC", ""),
-    "HardSwish": partial(_each_value, "HARD_SWISH", ""),
+    "HardSigmoid": _hard_sigmoid,
     "MaxPool": partial(_pool, "MAX_POOL_2D"),
     "AveragePool": partial(_pool, "AVERAGE_POOL_2D"),
     "BatchNormalization": _batch_norm,

@@ -42,6 +42,9 @@ class Writer:
         kind = getattr(schema.TensorType, value.dtype.name.upper())
         return self.tensor(value.shape, type=kind, buffer=len(self._buffers) - 1, quantization=grid)
 
+    def number(self, value: Floats | float) -> int:
+        return self.constant(np.array(value, np.float32))
+
     def integers(self, values: Any) -> int:
         return self.constant(np.array(values, np.int32))
 
