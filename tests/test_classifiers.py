@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from edge.bundle.session import Model
 from edge.liveness.adapt import fit_head
 from edge.liveness.rates import auc
-from export.convert.entries import features, ours
+from export.convert.entries import features
 from export.convert.networks import gate_score
 from export.train.classifiers import FITS
 
@@ -23,7 +24,7 @@ def test_each_learns_and_scores_the_same_as_onnx(name):
     scorer, (unseen, live) = FITS[name](*faces(0), 0.1), faces(1)
     scores = scorer.score(unseen)
     assert auc(scores[live], scores[~live]) > 0.93
-    model = ours("reflectance", gate_score(scorer, (10, 10)), features(10, 10), "noise").load()
+    model = Model("reflectance", gate_score(scorer, (10, 10)), features(10, 10))
     assert [model.run(x[None])[0].item() for x in unseen[:5]] == pytest.approx(scores[:5], abs=1e-3)
 
 

@@ -197,7 +197,8 @@ def test_a_model_that_fails_denies(site, board, ada, monkeypatch, model, fault):
         monkeypatch.setattr(session, "run", fault(session.run))
         if fault is hang:
             monkeypatch.setattr(terminal, "DEADLINE_S", 0.05)
-        yield from filmed(ada, 4)
+        # At night every model is needed.
+        yield from filmed(only("nir", ada), 4)
 
     assert reasons(site.play(frames())) == ["error"]
     assert board.commands == [OFF]

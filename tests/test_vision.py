@@ -4,8 +4,10 @@ import pytest
 from skimage.transform import estimate_transform
 from support.acting import WALL, moved, scene
 
+from edge.bundle.loader import Bundle
 from edge.simulate.people import COLLINS, HOPPER
 from edge.values import ATTACKS, Box, Pair, Reason
+from edge.vision import detect
 from edge.vision.align import TEMPLATE, similarity
 from edge.vision.sighting import mode_of, sight
 from edge.vision.track import Tracker
@@ -16,12 +18,15 @@ def frame(pipeline):
     return scene(pipeline, COLLINS)["vis"]
 
 
-def test_detection_agrees_with_opencv(pipeline, frame):
-    small = cv2.resize(frame, (320, 240), interpolation=cv2.INTER_AREA)
-    theirs = cv2.FaceDetectorYN.create(str(pipeline.bundle.path("detector")), "", (320, 240))
-    expected = theirs.detect(small)[1][0]
-    face = pipeline.detector.find(frame)[0]
-    assert face.landmarks.ravel() == pytest.approx(2 * expected[4:14], abs=0.1)
+def test_detection_agrees_with_opencv(models, frame, monkeypatch):
+    """On the float model, and with the best cell's landmarks alone, as OpenCV takes them."""
+    small, bundle = cv2.resize(frame, (256, 192)), Bundle.of(models.with_runtime("onnx"))
+    theirs = cv2.FaceDetectorYN.create(str(bundle.path("detector")), "", (256, 192))
+    expected, detector = theirs.detect(small)[1][0], detect.Detector(bundle.load("detector"))
+    assert detector.find(frame)[0].landmarks.ravel() == pytest.approx(2.5 * expected[4:14], abs=7)
+    monkeypatch.setattr(detect, "SAME_FACE_WITHIN", 1e-6)
+    face = detector.find(small)[0]
+    assert face.landmarks.ravel() == pytest.approx(expected[4:14], abs=0.05)
     assert face.score == pytest.approx(expected[14], abs=0.001)
 
 
