@@ -8,12 +8,14 @@ import torch
 from support.acting import filmed, scene
 from support.paths import TEST_MODELS, needs_data
 from support.recognisers import WIDTH, other_recogniser
+from support.showings import save_showings
 from support.site import export, grants
 from support.small_data import small_data
 
 from edge.bundle.loader import Bundle
 from edge.bundle.manifest import NEURAL_ROLES, Input
 from edge.bundle.quantize import int8_rows
+from edge.bundle.runtimes import LiteRtSession
 from edge.errors import InputError, ModelError
 from edge.operations.gallery import load_enrolled
 from edge.pipeline import Pipeline
@@ -82,6 +84,35 @@ def test_a_conversion_that_loses_too_much_is_refused_and_leaves_nothing(
     with pytest.raises(ModelError, match=r"detector loses \d+\.\d+ points.*limit is 0\.5"):
         convert(Order(small, tmp_path / "out", target=Target.X86), Bundle(TEST_MODELS))
     assert list(tmp_path.iterdir()) == []
+
+
+class Judging(torch.nn.Module):
+    """A ViT that finds everything live."""
+
+    def forward(self, picture):
+        features = picture.mean(dim=(2, 3))
+        return features[:, :1] + 9, features
+
+
+def test_a_users_vit_that_is_no_good_even_in_float_is_refused(tmp_path, pipeline):
+    for medium in (None, "print"):
+        save_showings(pipeline, tmp_path / f"liveness/one/{medium or 'live'}", 2, medium)
+    (tmp_path / "vit.onnx").write_bytes(to_onnx(Judging(), sources.USUAL_FEED))
+    with pytest.raises(ModelError, match="already scores 50%"):
+        convert(
+            Order(tmp_path, tmp_path / "out", own={"vit": tmp_path / "vit.onnx"}),
+            Bundle(TEST_MODELS),
+        )
+
+
+@needs_data
+def test_a_build_that_does_its_task_with_other_numbers_is_refused(small, tmp_path, monkeypatch):
+    honest = LiteRtSession.run
+    monkeypatch.setattr(
+        LiteRtSession, "run", lambda s, x: [-y if y.shape == (1, 128) else y for y in honest(s, x)]
+    )
+    with pytest.raises(ModelError, match="recogniser differs from float by"):
+        convert(Order(small, tmp_path / "out", target=Target.X86), Bundle(TEST_MODELS))
 
 
 @pytest.mark.parametrize("role", NEURAL_ROLES)

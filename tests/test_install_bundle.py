@@ -13,7 +13,7 @@ from edge.bundle.loader import Bundle
 from edge.errors import StoreError
 from edge.operations import bundles
 from edge.pipeline import Pipeline
-from edge.simulate.people import COLLINS
+from edge.simulate.people import COLLINS, HOPPER
 
 
 def named(site, target):
@@ -80,3 +80,17 @@ def test_wherever_the_disk_fails_a_whole_bundle_is_in_use(site, monkeypatch):
 def test_a_configured_bundle_is_not_overridden_in_silence(site):
     site.configure(f'[models]\nbundle = "{named(site, "pi4")}"')
     assert "Remove the key" in site.refusal("bundle", "install", site.folder / "pi4")
+
+
+def test_no_command_remakes_the_templates_under_a_daemon_that_runs_the_old_models(site):
+    def other_models(manifest):
+        manifest["models"]["hallucination"]["input"]["high"] = 1.001
+
+    def frames():
+        site.command("bundle", "install", copy_bundle(site.folder / "new", other_models))
+        assert "Restart it" in site.refusal("people", "add", "Ben", HOPPER)
+        yield from filmed(scene(site.pipeline, COLLINS))
+
+    site.enrol("Ada", COLLINS)
+    assert grants(site.play(frames())) == ["Ada"]
+    site.command("people", "add", "Ben", HOPPER)

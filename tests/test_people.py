@@ -122,4 +122,11 @@ def test_an_import_goes_on_past_a_refusal_and_a_second_changes_nothing(site):
     assert first.stdout == "New people: 2. New photos: 2. Refused: 2.\n"
     assert second.stdout == "New people: 0. New photos: 0. Refused: 2.\n"
     assert "already enrolled as Ada" in first.stderr
-    assert "holds no folders" in site.refusal("people", "import", staff / "Ben")
+    (staff / "Ben/old").mkdir()
+    (staff / "__MACOSX").mkdir()
+    shutil.copy(HOPPER, staff / "loose.jpg")
+    third = site.command("people", "import", staff, status=2)
+    assert third.stdout.endswith("Refused: 4.\n")
+    assert "loose.jpg: This photo is in nobody's folder" in third.stderr
+    assert "Ben: It holds another folder, old" in third.stderr
+    assert "holds no folders" in site.refusal("people", "import", staff / "Ada")

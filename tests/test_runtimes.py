@@ -76,6 +76,15 @@ def test_a_runtime_that_returns_garbage_is_not_used(models, monkeypatch, role):
         Bundle.of(models).load(role)
 
 
+def test_a_shifted_verdict_alone_fails_the_vits_known_answer(models, monkeypatch):
+    honest = runtimes.LiteRtSession.run
+    monkeypatch.setattr(
+        runtimes.LiteRtSession, "run", lambda *a: [honest(*a)[0] + 1, honest(*a)[1]]
+    )
+    with pytest.raises(ModelError, match="known-answer"):
+        Bundle.of(models).load("vit")
+
+
 @pytest.mark.parametrize("library", [None, runtimes.OLD_LITERT])
 def test_without_a_litert_that_can_run_the_bundle_onnx_runtime_does(models, monkeypatch, library):
     monkeypatch.setattr(loader, "installed_litert", lambda: library)

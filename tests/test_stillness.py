@@ -19,6 +19,13 @@ def test_an_empty_scene_is_searched_once_a_second_and_a_visitor_loses_no_frame(s
     assert len(searched) == 3 + len(visit)
 
 
+def test_it_stays_awake_while_a_track_may_yet_go_on(site, monkeypatch):
+    searched, observe = [], site.pipeline.observe
+    monkeypatch.setattr(site.pipeline, "observe", lambda p, s: searched.append(p) or observe(p, s))
+    site.play([scene(site.pipeline, COLLINS), *filmed({"vis": WALL, "nir": WALL}, 25)])
+    assert 16 <= len(searched) <= 18
+
+
 @pytest.mark.parametrize("band", ["vis", "nir"])
 def test_a_faint_patch_the_size_of_the_furthest_face_wakes_it_wherever_it_is(band):
     rng, empty, stillness = np.random.default_rng(0), {"vis": WALL, "nir": WALL}, Stillness()

@@ -12,6 +12,7 @@ from edge.bundle.manifest import Input
 from edge.bundle.runtimes import open_session
 from edge.bundle.tflite.translate import to_tflite
 from edge.errors import ModelError
+from export.convert import networks
 from export.convert.networks import to_onnx
 from export.train.hallucination_model import Hallucinator
 from export.train.recipe import VitRecipe
@@ -62,6 +63,11 @@ LAYERS = {
     "relu6": nn.ReLU6,
     "hardswish": nn.Hardswish,
     "tanh": nn.Tanh,
+    "leaky": nn.LeakyReLU,
+    "floor": lambda: Wired(lambda x: x.clamp(min=-0.5)),
+    "unit": lambda: Wired(functional.normalize),
+    "centred": lambda: Wired(lambda x: x - x.mean()),
+    "picked": lambda: Wired(lambda x: x[:, torch.tensor([-1, 0, 2, 1])]),
     "max": lambda: nn.MaxPool2d(2),
     "average": lambda: nn.AvgPool2d(2),
     "larger": lambda: nn.Upsample(scale_factor=2),
@@ -87,6 +93,16 @@ def test_any_chain_of_layers(names, flatten):
     assert disagreement(network, [1, 4, 32, 48]) < 1e-4
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("opset", [11, 17])
+def test_older_exports_of_gelu_and_softmax(monkeypatch, opset):
+    monkeypatch.setattr(networks, "GELU_OPSET", opset)
+    assert (
+        disagreement(nn.Sequential(nn.Conv2d(4, 4, 1), nn.GELU(), nn.Softmax(-1)), [1, 4, 6, 6])
+        < 1e-5
+    )
+
+
 @pytest.mark.parametrize("quantization", ["fast", "weights"])
 def test_our_own_networks(quantization):
     torch.manual_seed(0)
@@ -99,6 +115,7 @@ def test_our_own_networks(quantization):
     ("layer", "named"),
     [
         (nn.Softplus(), "Softplus"),
+        (nn.Sequential(nn.Flatten(2), nn.BatchNorm1d(4)), "pictures and rows"),
         (nn.Conv2d(4, 4, 3, dilation=2), "dilations"),
         (nn.Conv2d(4, 4, 1, groups=2), "neither plain nor depthwise"),
         (nn.Upsample(scale_factor=2, mode="bilinear"), "mode"),

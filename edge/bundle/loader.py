@@ -76,6 +76,11 @@ class Bundle:
             passed = model.gives(answer)
         except ModelError:
             raise
+        except OSError as error:
+            raise ModelError(
+                f"Cannot convert the {role} model: {error}. It needs 80 MB of temporary files. "
+                "Free some space, or install a converted bundle."
+            ) from error
         except Exception as error:  # The runtimes' errors share no base class.
             raise ModelError(
                 f"{runtime} cannot run the {role} model: {error}. {_fix(runtime)}"
@@ -96,16 +101,18 @@ class Bundle:
             return wanted
         entry, library = self.manifest.models[role], installed_litert()
         build = entry.builds.get("tflite")
-        can_run = library is not None if build else library == LITERT and entry.rewrite is not None
-        if self._runtime == "litert":
-            if not can_run:
-                raise ModelError(
-                    f"LiteRT is not installed, or {self.folder} has no {role} model for it. "
-                    "Install ai-edge-litert, or leave out `runtime` from [models]."
-                )
-            return "litert"
-        too_new = library == OLD_LITERT and build and build.quantization == "fast"
-        return "litert" if can_run and not too_new else "onnx"
+        if build:
+            can_run = library == LITERT or (
+                library == OLD_LITERT and build.quantization == "weights"
+            )
+        else:
+            can_run = library == LITERT and entry.rewrite is not None
+        if self._runtime == "litert" and not can_run:
+            raise ModelError(
+                f"{self.folder} has no {role} model that an installed LiteRT can run. Install "
+                "ai-edge-litert, or leave out `runtime` from [models]."
+            )
+        return "litert" if can_run else "onnx"
 
     def _runnable(self, role: Role, runtime: Runtime) -> tuple[bytes, list[float]]:
         """With its known answer."""
@@ -163,5 +170,5 @@ def _verified(path: Path, sha256: str, hub_repo: str | None = None) -> bytes:
 
 def _fix(runtime: Runtime) -> str:
     if runtime == "litert" and installed_litert() == OLD_LITERT:
-        return "tflite-runtime 2.14 needs NumPy 1, and a bundle converted with --old-tflite."
+        return "tflite-runtime 2.14 needs NumPy 1. Install that, or ai-edge-litert."
     return "Reinstall that runtime and the bundle, or try another `runtime` under [models]."

@@ -153,7 +153,7 @@ def read_manifest(folder: Path) -> Manifest:
     except OSError as error:
         raise ModelError(
             f"Cannot read {path}: {error.strerror}. Name a folder that `nightgate-export convert` "
-            "wrote, or leave out models.bundle to use the shipped models."
+            f"wrote, which has {FILE_NAME} straight in it."
         ) from error
     except ValidationError as error:
         raise ModelError(

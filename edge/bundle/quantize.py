@@ -9,9 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 import onnx
 import onnxruntime
+from onnx import version_converter
 
 from edge.values import Floats
 
+GELU_OPSET = 20
 LEAST_WEIGHTS, LARGEST_HEAD = 2048, 200_000
 
 
@@ -31,6 +33,10 @@ def simplified(content: bytes, shape: Sequence[int]) -> onnx.ModelProto:
 
 def _sized(content: bytes, shape: Sequence[int]) -> onnx.ModelProto:
     model = onnx.load_from_string(content)
+    opset = max((each.version for each in model.opset_import if not each.domain), default=0)
+    if opset < GELU_OPSET and any(node.op_type in ("Erf", "Softmax") for node in model.graph.node):
+        # Then GELU folds into one operator, and Softmax has its present meaning.
+        model = version_converter.convert_version(model, GELU_OPSET)
     graph, weights = model.graph, {item.name for item in model.graph.initializer}
     # Old exporters list the weights as inputs, which keeps them from being folded.
     for item in [item for item in graph.input if item.name in weights]:

@@ -13,6 +13,8 @@ from edge.values import Floats, Image, Runtime
 ANSWER_LENGTH = 32
 # Rounding differs between processors and formats by a few percent. Garbage is off by far more.
 ANSWER_TOLERANCE = 0.15
+# The ViT's verdict is its first value, and would be lost among its features. In log odds.
+VERDICT_TOLERANCE = 0.75
 
 _ORDERS = {"grey": cv2.COLOR_BGR2GRAY, "rgb": cv2.COLOR_BGR2RGB}
 
@@ -47,7 +49,9 @@ class Model:
     def gives(self, expected: list[float]) -> bool:
         answer = self.answer()
         allowed = ANSWER_TOLERANCE * max(float(np.linalg.norm(expected)), 1.0)
-        return len(answer) == len(expected) and bool(np.linalg.norm(answer - expected) <= allowed)
+        if len(answer) != len(expected) or np.linalg.norm(answer - expected) > allowed:
+            return False
+        return self.name != "vit" or bool(abs(answer[0] - expected[0]) <= VERDICT_TOLERANCE)
 
 
 def to_tensor(image: Image, convention: Input) -> Floats:

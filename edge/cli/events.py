@@ -37,7 +37,8 @@ def _line(event: Event) -> str:
     if event.type == "access":
         notes += [f"mode {details['mode']}", "unlocked" if details["unlocked"] else "stayed locked"]
     if isinstance(modes := details.get("modes"), list):
-        notes += [" ".join(modes), details.get("how")]
+        notes.append(" ".join(modes))
+    notes += [details.get("how"), details.get("bundle")]
     if "passed" in details:
         notes.append("passed" if details["passed"] else "failed")
     notes.append("replayed" if details.get("replayed") else None)

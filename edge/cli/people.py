@@ -6,7 +6,7 @@ import json
 import sys
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,20 +16,25 @@ from edge.config import load_config
 from edge.errors import InputError
 from edge.operations.people import clean_name, list_people, remove_person
 
+if TYPE_CHECKING:
+    from edge.operations.enrol import Enrolment
+
 app = new_app("Enrol, list and erase people.")
+
+Light = Annotated[
+    BandChoice | None,
+    typer.Option(
+        case_sensitive=False,
+        help="The light that the photos were taken in. Default: vis if in colour, else nir.",
+    ),
+]
 
 
 @app.command()
 def add(
     name: str,
     photos: Annotated[list[Path], typer.Argument(metavar="PHOTO...", help="One face in each.")],
-    band: Annotated[
-        BandChoice | None,
-        typer.Option(
-            case_sensitive=False,
-            help="The light that the photos were taken in. Default: vis if in colour, else nir.",
-        ),
-    ] = None,
+    band: Light = None,
     namesake: Annotated[
         bool, typer.Option("--namesake", help="A new person, though the name is taken.")
     ] = False,
@@ -60,17 +65,13 @@ def add(
         print(f"Enrolled {who} from {_photos(count)}.")
     else:
         print(f"Added {_photos(count)} to {who}." if count else f"{who} already has these photos.")
-    if band is None and any(template.band == "nir" for template in done.added):
-        print(
-            "A photo with no colour was taken as infrared. If it is an ordinary black-and-white "
-            "photo, remove the person and enrol them with --band vis.",
-            file=sys.stderr,
-        )
+    _say_if_grey(done, band)
 
 
 @app.command("import")
 def import_(
     folder: Annotated[Path, typer.Argument(help="Holds NAME/*.jpg for each person.")],
+    band: Light = None,
     config: ConfigFile = None,
 ) -> None:
     """Enrol everyone in a folder. Exits 2 if anyone is refused; the rest are enrolled."""
@@ -78,12 +79,15 @@ def import_(
     from edge.pipeline import Pipeline
 
     settings, counts = load_config(config), Counter[str]()
-    for path, done in import_folder(settings, Pipeline(settings), folder):
+    for path, done in import_folder(
+        settings, Pipeline(settings), folder, band.value if band else None
+    ):
         if isinstance(done, InputError):
             counts["refused"] += 1
             print(f"{path.name}: {done}", file=sys.stderr)
         else:
             counts.update(people=int(done.is_new), photos=len(done.added))
+            _say_if_grey(done, band)
     print(
         f"New people: {counts['people']}. New photos: {counts['photos']}. "
         f"Refused: {counts['refused']}."
@@ -97,7 +101,7 @@ def list_(as_json: AsJson = False, config: ConfigFile = None) -> None:
     settings = load_config(config)
     people = list_people(settings)
     for person in people:
-        line = f"{person.id}  {_photos(person.photos):9}  {person.name}"
+        line = f"{person.id}  {_photos(person.photos):9}  {person.added[:10]}  {person.name}"
         print(json.dumps(vars(person)) if as_json else line)
     if not people:
         print(f"Nobody is enrolled in {settings.terminal.state}.", file=sys.stderr)
@@ -106,22 +110,34 @@ def list_(as_json: AsJson = False, config: ConfigFile = None) -> None:
 @app.command()
 def remove(
     id_or_name: str,
-    photo: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Erase only this enrolled photo.")
+    photos: Annotated[
+        list[Path] | None,
+        typer.Option("--photo", metavar="FILE", help="Erase only this enrolled photo. Repeatable."),
     ] = None,
     config: ConfigFile = None,
 ) -> None:
     """Erase a person: their name, templates, crops and pairs."""
     settings = load_config(config)
-    if photo is None:
+    if not photos:
         person = remove_person(settings, id_or_name)
         print(f"Erased {person.name} ({person.id}).")
         return
     from edge.operations.photos import remove_photo
     from edge.pipeline import Pipeline
 
-    person = remove_photo(settings, Pipeline(settings), id_or_name, photo)
-    print(f"Erased 1 photo of {person.name} ({person.id}).")
+    pipeline = Pipeline(settings)
+    for photo in photos:
+        person, count = remove_photo(settings, pipeline, id_or_name, photo)
+        print(f"{photo}: erased {_photos(count)} of {person.name} ({person.id}).", flush=True)
+
+
+def _say_if_grey(done: Enrolment, band: BandChoice | None) -> None:
+    if band is None and any(template.band == "nir" for template in done.added):
+        print(
+            f"{done.person.name}: a photo with no colour was taken as infrared. If it is an "
+            "ordinary black-and-white photo, remove it and enrol it with --band vis.",
+            file=sys.stderr,
+        )
 
 
 def _photos(count: int) -> str:

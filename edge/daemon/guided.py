@@ -10,7 +10,6 @@ from dataclasses import replace
 
 from edge.config import Config
 from edge.daemon.cameras import Cameras
-from edge.daemon.lock import sole_terminal
 from edge.errors import ConfigError, InputError
 from edge.operations.arming import note_camera
 from edge.operations.commission.presentations import (
@@ -24,6 +23,7 @@ from edge.operations.commission.presentations import (
 from edge.operations.commission.run import Result, commission
 from edge.operations.commission.trial import FRAMES
 from edge.pipeline import Pipeline, digest
+from edge.store.lock import sole_terminal
 from edge.values import Band, Mode, Reason
 
 log = logging.getLogger(__name__)

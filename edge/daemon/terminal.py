@@ -13,7 +13,6 @@ from edge.config import Config
 from edge.daemon.delivery import Delivery
 from edge.daemon.door import Door
 from edge.daemon.journal import Journal
-from edge.daemon.lock import sole_terminal
 from edge.daemon.pair_keeper import Granted, PairKeeper
 from edge.daemon.roster import Roster
 from edge.daemon.worker import describe
@@ -21,6 +20,7 @@ from edge.errors import ModelError
 from edge.operations.arming import note_camera
 from edge.pipeline import Pipeline
 from edge.store.events import Event, EventType
+from edge.store.lock import sole_terminal
 from edge.values import Band, Mode, Observation, Pair, Person, Reason
 from edge.vision.sighting import mode_of
 from edge.vision.stillness import Stillness
@@ -58,7 +58,9 @@ class Terminal:
         """On the way out, in this order: the door locks, events are saved, then delivered."""
         config = self._config
         with ExitStack() as stack:
-            stack.enter_context(sole_terminal(config.terminal.state))
+            stack.enter_context(
+                sole_terminal(config.terminal.state, self._pipeline.bundle.embedding_version)
+            )
             door = self._door = Door(config.door, self.report_fault) if config.door else None
             if config.mqtt:
                 delivery = Delivery(config.mqtt, config.terminal.id, config.terminal.state)
@@ -147,7 +149,9 @@ class Terminal:
             if self._stillness.is_still(pair):
                 return Observation(Reason.NO_FACE, mode_of(pair))
             seen = self._pipeline.observe(pair, self._roster.current().site)
-            self._stillness.note(pair, is_empty=seen.reason is Reason.NO_FACE)
+            # One missed detection must not end a track, and with it any evidence of an attack.
+            is_empty = seen.reason is Reason.NO_FACE and not self._tracker.follow(None, pair.time_s)
+            self._stillness.note(pair, is_empty)
             if time.monotonic() - started_s > DEADLINE_S:
                 raise ModelError(f"A frame took over {DEADLINE_S:g} s. Check the board's load.")
         except Exception as error:

@@ -1,7 +1,7 @@
 """Timing each stage and the whole decision beside OpenCV's YuNet + SFace, on one thread.
 
 The cases take turns, round after round, so that a change in the machine's load hits all alike.
-The frames are the demo's simulated ones; no stage's time depends on what a frame shows.
+The frames are the demo's simulated ones, which are clear matches.
 """
 
 from __future__ import annotations

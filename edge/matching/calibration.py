@@ -23,6 +23,8 @@ STEPS = 2
 MAX_OTHERS = 2000
 # The mean gain must be this many standard errors, or it could be luck.
 CLEAR_GAIN = 2.0
+# In decades. Less is not worth a change.
+LEAST_GAIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,9 @@ def calibrate(
     if len(people) < MIN_PEOPLE:
         raise InputError(
             f"Calibration needs {MIN_PEOPLE} people who have a photo and were seen in NIR, and "
-            f"this terminal has {len(people)}. Set keep_pairs = true under [calibration], "
-            "commission mode both, and let more people through by day. Nothing was changed."
+            f"this terminal has {len(people)}. Enrol a NIR frame of each with --band nir. Or set "
+            "keep_pairs = true under [calibration], commission mode both, and let them through by "
+            "day. Nothing was changed."
         )
     templates = _with_some_others(enrolled, set(people.tolist()))
     strangers = _strangers(current, seen, templates)
@@ -134,5 +137,5 @@ def _margins(night: Night, tail: Tail, templates: int, rate: float) -> Floats:
 def _is_better(before: Floats, after: Floats, people: Floats) -> bool:
     """No more misses, and clearly wider margins. One person's faces count as one trial."""
     gains = np.array([(after - before)[people == person].mean() for person in np.unique(people)])
-    is_clear = gains.mean() > CLEAR_GAIN * gains.std(ddof=1) / np.sqrt(len(gains))
+    is_clear = gains.mean() > max(LEAST_GAIN, CLEAR_GAIN * gains.std(ddof=1) / np.sqrt(len(gains)))
     return bool(is_clear and (after < 0).sum() <= (before < 0).sum())

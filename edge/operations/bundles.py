@@ -18,7 +18,7 @@ from edge.store.database import open_database, transaction
 
 
 def install(config: Config, source: Path) -> str:
-    """Nothing changes unless every model of the copy runs here. Returns the bundle's name."""
+    """Nothing changes unless every model runs here. Returns the bundle's name."""
     _refuse_if_configured(config)
     files = Bundle(config.models.folder, source).files()
     state, name = config.terminal.state, hashlib.sha256(files[FILE_NAME]).hexdigest()[:12]

@@ -139,7 +139,7 @@ class Register:
         for person, theirs in (known or {None: [faces[first]]}).items():
             if not (apart := self._apart(faces, theirs)):
                 return person
-        others = f"{named[0].name}'s other photos" if named else first
+        others = " or ".join(f"the photos of {each.name} ({each.id})" for each in named) or first
         or_else = "; for someone else of that name, add --namesake" if named else ""
         raise InputError(
             f"{apart[0]} does not show the same person as {others}. If it does, use `nightgate "

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import cv2
-
 from edge.capture.photos import read_photo
 from edge.config import Config
 from edge.errors import InputError
@@ -15,27 +13,35 @@ from edge.pipeline import Pipeline
 from edge.store import templates
 from edge.store.database import open_database, transaction, wipe_deleted
 from edge.store.vault import Vault
-from edge.values import Person
+from edge.values import Floats, Image, Person
 from edge.vision.align import tight_crop
 from edge.vision.light import as_grey
 from edge.vision.portrait import only_face
 
-# In decibels. A photo that was saved again stays above this, and another photo far below.
-SAME_PICTURE = 28
+# One photo stays above this, though another detector aligned it or it was saved again.
+SAME_PHOTO = 0.88
+# Copies of it score within this of the best. The next frames of a video may too.
+COPIES_WITHIN = 0.02
 
 
-def remove_photo(config: Config, pipeline: Pipeline, id_or_name: str, photo: Path) -> Person:
+def remove_photo(
+    config: Config, pipeline: Pipeline, id_or_name: str, photo: Path
+) -> tuple[Person, int]:
     """Erases every template of this photo, and the person's pairs, which it may have let in."""
     # With no check of its quality: a poor photo is the likeliest to need removing.
     image, found = only_face(read_photo(photo), pipeline.detector, str(photo))
-    face = as_grey(tight_crop(image, found.landmarks))
+
+    def embed(crop: Image) -> Floats:
+        return pipeline.embedder.probe({"vis": as_grey(crop)})["vis"]
+
+    face = embed(tight_crop(image, found.landmarks))
     with open_database(config.terminal.state) as database:
         with transaction(database):
             person = find_one(database, config, id_or_name)
             crops = templates.crops_of(database, Vault(config.terminal.state, database), person)
-            copies = [
-                n for n, crop in crops.items() if cv2.PSNR(as_grey(crop), face) >= SAME_PICTURE
-            ]
+            likeness = {number: float(embed(crop) @ face) for number, crop in crops.items()}
+            least = max(SAME_PHOTO, max(likeness.values()) - COPIES_WITHIN)
+            copies = [number for number in crops if likeness[number] >= least]
             if not copies:
                 raise InputError(
                     f"{photo} is not one of {person.name}'s photos. Name the file that was "
@@ -50,4 +56,4 @@ def remove_photo(config: Config, pipeline: Pipeline, id_or_name: str, photo: Pat
             forget_faces(database, person)
             audit(database, config, "photo_removed", person)
         wipe_deleted(database, "The photo is")
-    return person
+    return person, len(copies)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from edge.errors import StoreError
 from edge.store.database import Database
 from edge.store.vault import Vault
 from edge.values import KINDS, Band, Enrolled, Faceprint, Image, Person, Template
@@ -24,15 +25,16 @@ def add(database: Database, vault: Vault, person: Person, template: Template, mo
 
 
 def load(database: Database, vault: Vault, model: str) -> list[Enrolled]:
-    """Only those that `model` made: embeddings of two models cannot be compared."""
+    """All or an error: embeddings of two models cannot be compared, and nobody may be left out."""
     rows = database.execute(
-        "SELECT person_id, name, band, embedding FROM templates "
-        "JOIN people ON people.id = person_id WHERE model = ?",
-        (model,),
-    )
+        "SELECT person_id, name, band, embedding, model FROM templates "
+        "JOIN people ON people.id = person_id"
+    ).fetchall()
+    if any(row[-1] != model for row in rows):
+        raise StoreError("Another Nightgate, with other models, is changing the people. Try again.")
     return [
         Enrolled(Person(owner, name), band, _open(vault, sealed, owner, band))
-        for owner, name, band, sealed in rows
+        for owner, name, band, sealed, _ in rows
     ]
 
 

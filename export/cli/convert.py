@@ -46,7 +46,9 @@ def convert(
     """
     settings, own = load_config(config).with_bundle(bundle), dict(map(_own_model, onnx or []))
     if not (run or own) and target is Target.ANY:
-        raise InputError("Nothing to convert. Give a run, --onnx or a --target.")
+        raise InputError(
+            "Nothing to convert. Give a run, --onnx, or a --target that names a machine."
+        )
     if not abs(scale[0]) + abs(scale[1]) < float("inf") or scale[0] >= scale[1]:
         raise InputError("--scale takes the value of black, then the larger one of white: 0 255.")
     require(*TRAINING)
@@ -80,5 +82,7 @@ def _own_model(option: str) -> tuple[NeuralRole, Path]:
     name, _, file = option.partition("=")
     for role in NEURAL_ROLES:
         if role == name.strip().lower().replace("recognizer", "recogniser") and file:
+            if not Path(file).expanduser().is_file():
+                raise InputError(f"--onnx {option}: there is no such file. Check the path.")
             return role, Path(file).expanduser()
     raise InputError(f"--onnx {option}: write ROLE=FILE, with one of {', '.join(NEURAL_ROLES)}.")

@@ -129,6 +129,8 @@ def matching(
 
     if plots:
         require("matplotlib")
+        if plots.is_file():
+            raise InputError(f"{plots} is a file, but --plots takes a folder for three pictures.")
         plots.mkdir(parents=True, exist_ok=True)
     for section in report(data, _pipeline(config, bundle), folds or [], plots):
         print(section, flush=True)

@@ -8,13 +8,16 @@ import statistics
 import timeit
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from edge.bundle.manifest import Build, Format, Quantization
 from edge.bundle.rewrites import rewrite
 from edge.bundle.session import Model
 from edge.bundle.tflite.translate import to_tflite
+from edge.capture.photos import read_photo
 from edge.errors import ModelError
+from edge.simulate.people import COLLINS, HOPPER
 from edge.values import Runtime
 from edge.vision.detect import SEARCH_SIDE
 from export.convert import quantize_onnx
@@ -26,6 +29,11 @@ log = logging.getLogger(__name__)
 
 RUNTIMES: dict[Format, Runtime] = {"onnx": "onnx", "tflite": "litert"}
 TIMED_RUNS = 20
+# Rounding moves an output by up to a tenth of its size. Log odds near zero are held to more.
+MAX_GAP, LEAST_SIZE = 0.2, 3.0
+# A network that errs more often than this is the wrong way round, or is being fed wrongly.
+WORST_OWN_ERROR = 0.2
+_FACES = ((COLLINS, 0, 85), (HOPPER, 70, 125))
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,11 @@ def build(source: Source, tasks: Tasks, old_tflite: bool) -> Built:
         source = _with_ranges(source, tasks)
     task = tasks.of(source.role, source.model)
     in_float = _measure(source.model, "float ONNX", source.content, task, None)
+    if source.is_own and in_float.error > WORST_OWN_ERROR:
+        raise ModelError(
+            f"In float, this {source.role} already scores {in_float.error:.0%} ({task.name}). "
+            "Check what it takes and gives against docs/bundles.md."
+        )
     files, builds, models, measured = {}, {}, {}, [in_float]
     for format_ in RUNTIMES:
         # The detector's layers are too thin to gain from int8 sums.
@@ -87,14 +100,30 @@ def _best(
         log.info("Checking the %s as %s.", source.role, form)
         content = _quantize(source, format_, way, tasks)
         model = Model(source.role, content, source.entry.input, RUNTIMES[format_])
-        result = _measure(model, form, content, task, in_float)
-        loss = result.error - in_float
-        if loss <= task.limit + 1e-9:
+        result, apart = _measure(model, form, content, task, in_float), _gap(model, source.model)
+        if (loss := result.error - in_float) > task.limit + 1e-9:
+            fault = (
+                f"loses {100 * loss:.2f} points ({task.name}); the limit is {100 * task.limit:g}"
+            )
+        elif apart > MAX_GAP:
+            fault = f"differs from float by {apart:.0%}; the limit is {MAX_GAP:.0%}"
+        else:
             return way, content, model, result
-        log.warning("That loses %.2f points, and the limit is %g.", 100 * loss, 100 * task.limit)
+        log.warning("That %s.", fault)
     raise ModelError(
-        f"The {source.role} loses {100 * loss:.2f} points as {form} ({task.name}), and the limit "
-        f"is {100 * task.limit:g}. No bundle was written. Retrain it, or check it on more data."
+        f"As {form}, the {source.role} {fault}. No bundle was written. Try another model."
+    )
+
+
+def _gap(model: Model, in_float: Model) -> float:
+    """The worst output's, on the two portraits. The formats share templates and thresholds."""
+    side = SEARCH_SIDE if model.name == "detector" else model.input.shape[-1]
+    faces = [read_photo(path)[top : top + 280, left : left + 280] for path, top, left in _FACES]
+    pictures = [cv2.resize(face, (side, side), interpolation=cv2.INTER_AREA) for face in faces]
+    return max(
+        float(np.linalg.norm(ours - theirs) / max(float(np.linalg.norm(theirs)), LEAST_SIZE))
+        for picture in pictures
+        for ours, theirs in zip(model.run_image(picture), in_float.run_image(picture), strict=False)
     )
 
 

@@ -11,6 +11,7 @@ from edge.bundle.loader import Bundle
 from edge.bundle.manifest import (
     FILE_NAME,
     GATE_ROLES,
+    NEURAL_ROLES,
     ROLES,
     Input,
     Manifest,
@@ -111,11 +112,9 @@ def _sources(
             "A new recogniser's thresholds need the wide crowd of lfw-aligned. Convert it on that "
             "data first, then train on the real pairs with that --bundle."
         )
-    if order.old_tflite and (
-        missing := {"detector", "vit", "hallucination", "recogniser"} - set(found)
-    ):
-        log.warning(
-            "With tflite-runtime, ONNX Runtime will run these: %s.", ", ".join(sorted(missing))
+    if kept := [role for role in NEURAL_ROLES if role not in found]:
+        log.info(
+            "No float file was given for these, so they stay as they are: %s.", ", ".join(kept)
         )
     return found
 

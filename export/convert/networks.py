@@ -11,11 +11,9 @@ import torch
 
 from edge.bundle.graph import GraphBuilder
 from edge.bundle.manifest import Input
+from edge.bundle.quantize import GELU_OPSET
 from edge.values import Floats
 from export.train.classifiers import Scorer
-
-# The first with GELU as one operator.
-OPSET = 20
 
 
 def to_onnx(network: torch.nn.Module, convention: Input) -> bytes:
@@ -23,7 +21,7 @@ def to_onnx(network: torch.nn.Module, convention: Input) -> bytes:
     with warnings.catch_warnings():
         # The tracing exporter warns that it is old. The new one writes source paths into the file.
         warnings.simplefilter("ignore")
-        torch.onnx.export(network.eval(), example, file, opset_version=OPSET, dynamo=False)  # type: ignore[arg-type]
+        torch.onnx.export(network.eval(), example, file, opset_version=GELU_OPSET, dynamo=False)  # type: ignore[arg-type]
     return file.getvalue()
 
 

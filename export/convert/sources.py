@@ -36,6 +36,7 @@ class Source:
     entry: ModelEntry
     content: bytes
     """Float ONNX, which `entry` names."""
+    is_own: bool = False
 
     @cached_property
     def plain(self) -> onnx.ModelProto:
@@ -78,7 +79,7 @@ def from_file(role: NeuralRole, path: Path, base: Bundle, feed: Input) -> Source
     ):
         raise InputError(f"{path} is quantized already. Give the float model.")
     entry = ours(role, plain, convention, "Not known", licence=f"That of {path.name}").entry
-    return Source(role, entry, plain)
+    return Source(role, entry, plain, is_own=True)
 
 
 def _convention(role: NeuralRole, content: bytes, usual: Input) -> Input:

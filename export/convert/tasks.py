@@ -137,8 +137,9 @@ class Tasks:
                 pairs += [(face, group[rng.integers(len(group))]) for group in (own, others)]
         if len(pairs) < lfw.FOLDS:
             raise InputError(
-                f"{self.corpus.name} has too few validation people with two pictures to check a "
-                "conversion on. Add more people."
+                f"Checking a conversion needs {lfw.FOLDS // 2} validation pictures whose person has "
+                f"another, and {self._data} has {len(pairs) // 2}. A fifth of all people are "
+                "validation people: add more."
             )
         return pairs
 

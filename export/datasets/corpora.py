@@ -31,7 +31,7 @@ def open_corpora(
         return [RealPairs(f"{data.absolute().name}, real pairs", parts, aligner)]
     raise InputError(
         f"{data} holds no faces for the matcher. It needs {folders.ALIGNED}/, or vis/ and nir/ "
-        "with a folder for each person, or CASIA's protocols/. docs/training.md shows each."
+        "with a folder for each person, or CASIA's protocols/. docs/training-matcher.md has more."
     )
 
 

@@ -51,7 +51,10 @@ def rank(corpus: Corpus, prints: Prints, shipped: Space, refit: bool) -> dict[st
         if face.person in firsts and face.picture != firsts[face.person].picture
     ]
     if len(firsts) < 2 or not faces:
-        raise InputError(f"{corpus.name} has too few test people with faces in both bands.")
+        raise InputError(
+            f"The test needs 2 people with a photo and NIR faces to match, and has {len(firsts)} "
+            f"and {len(faces)}. A quarter of all people are test people: add more."
+        )
     gallery, probes = prints.rows(list(firsts.values()), mirrored=True), prints.rows(faces)
     zero, steps = np.zeros_like(shipped.mean_face), LowRankRecipe().steps
     plain = Space(zero, zero, np.eye(len(zero)), shipped.tails)

@@ -24,7 +24,7 @@ class Unsupported(Exception):
 class Node:
     def __init__(self, node: onnx.NodeProto, graph: Graph) -> None:
         self.graph, self.writer = graph, graph.writer
-        self.inputs, self.outputs = [name for name in node.input if name], list(node.output)
+        self.inputs, self.outputs = list(node.input), list(node.output)
         self._attributes = {item.name: helper.get_attribute_value(item) for item in node.attribute}
 
     def attribute(self, name: str, default: Any = None) -> Any:
@@ -40,6 +40,9 @@ class Node:
             raise Unsupported(f"whose input {number} is not constant")
         return self.graph.constants[self.inputs[number]]
 
+    def optional(self, number: int, default: Any) -> Any:
+        return self.constant(number) if any(self.inputs[number : number + 1]) else default
+
     def first(self, last: bool = False) -> int:
         return self.graph.get(self.inputs[0], last)
 
@@ -49,7 +52,7 @@ class Node:
     @property
     def last(self) -> bool:
         """Keeps channels last where they are so already, to save a transposition."""
-        computed = [name for name in self.inputs if name not in self.graph.constants]
+        computed = [name for name in self.inputs if name and name not in self.graph.constants]
         pictures = all(len(self.graph.shape(name)) == 4 for name in computed)
         return pictures and any(map(self.graph.is_last, computed))
 
@@ -75,9 +78,18 @@ def _gelu(node: Node) -> Result:
 
 
 def _clip(node: Node) -> Result:
-    if len(node.inputs) != 3:
-        raise Unsupported("without both bounds as inputs")
-    return _between(node, node.first(node.last), node.constant(1), node.constant(2))
+    low, high = node.attribute("min", -np.inf), node.attribute("max", np.inf)
+    return _between(node, node.first(node.last), node.optional(1, low), node.optional(2, high))
+
+
+def _leaky_relu(node: Node) -> Result:
+    slope = node.attribute("alpha", 0.01)
+    return node.emit("LEAKY_RELU", [node.first(node.last)], node.last, "LeakyRelu", alpha=slope)
+
+
+def _expand(node: Node) -> Result:
+    ones = node.writer.constant(np.ones(node.shape(), np.float32))
+    return node.emit("MUL", [node.first(), ones], False, "Mul")
 
 
 def _hard_sigmoid(node: Node) -> Result:
@@ -100,7 +112,7 @@ def _conv(node: Node) -> Result:
     if weight.ndim != 4 or groups not in (1, len(weight) * weight.shape[1]):
         raise Unsupported("that is neither plain nor depthwise")
     node.require(dilations=[1, 1])
-    bias = node.constant(2) if node.inputs[2:] else np.zeros(len(weight), np.float32)
+    bias = node.optional(2, np.zeros(len(weight), np.float32))
     x, options = _window(node, list(weight.shape[2:]), pad=True)
     if groups == 1:
         inputs = [
@@ -148,9 +160,9 @@ def _gemm(node: Node) -> Result:
         inputs = [node.first(), node.graph.get(node.inputs[1])]
         return node.emit("BATCH_MATMUL", inputs, False, "BatchMatMul")
     weight = node.constant(1) if node.attribute("transB") else node.constant(1).T
-    bias = np.broadcast_to(
-        node.constant(2).ravel() if node.inputs[2:] else np.float32(0), len(weight)
-    )
+    if weight.ndim != 2:
+        raise Unsupported("by a constant that is no matrix")
+    bias = np.broadcast_to(node.optional(2, np.zeros(1, np.float32)).ravel(), len(weight))
     inputs = [node.first(), node.graph.weights(weight, node.outputs[0]), node.writer.constant(bias)]
     return node.emit("FULLY_CONNECTED", inputs, False, "FullyConnected", keepNumDims=True)
 
@@ -158,6 +170,8 @@ def _gemm(node: Node) -> Result:
 def _batch_norm(node: Node) -> Result:
     gamma, beta, mean, variance = map(node.constant, range(1, 5))
     gain = gamma / np.sqrt(variance + np.float32(node.attribute("epsilon", 1e-5)))
+    if len(node.shape()) not in (2, 4):
+        raise Unsupported("on anything but pictures and rows")
     last = len(node.shape()) == 4
     scaled, _ = node.emit("MUL", [node.first(last), node.writer.constant(gain)], last, "Mul")
     return node.emit("ADD", [scaled, node.writer.constant(beta - mean * gain)], last, "Add")
@@ -179,13 +193,25 @@ def _layer_norm(node: Node) -> Result:
     return x, False
 
 
+def _reduce(name: str, node: Node, x: int, last: bool) -> Result:
+    axes = node.optional(1, node.attribute("axes", range(len(node.graph.shape(node.inputs[0])))))
+    inputs = [x, node.writer.integers(sorted(map(node.axis if last else int, axes)))]
+    return node.emit(name, inputs, last, "Reducer", keepDims=bool(node.attribute("keepdims", 1)))
+
+
 def _mean(node: Node) -> Result:
-    """Also a global average pool, which has no axes of its own."""
-    axes = node.constant(1) if node.inputs[1:] else node.attribute("axes", [2, 3])
-    keep = bool(node.attribute("keepdims", 1))
-    last = node.last and keep
-    inputs = [node.first(last), node.writer.integers(sorted(map(node.axis if last else int, axes)))]
-    return node.emit("MEAN", inputs, last, "Reducer", keepDims=keep)
+    last = node.last and bool(node.attribute("keepdims", 1))
+    return _reduce("MEAN", node, node.first(last), last)
+
+
+def _length(node: Node) -> Result:
+    squares = node.writer.add("SQUARE", [node.first()], node.graph.shape(node.inputs[0]))
+    return node.emit("SQRT", [_reduce("SUM", node, squares, False)[0]], False)
+
+
+def _global_pool(node: Node) -> Result:
+    inputs = [node.first(True), node.writer.integers([1, 2])]
+    return node.emit("MEAN", inputs, True, "Reducer", keepDims=True)
 
 
 def _softmax(node: Node) -> Result:
@@ -212,6 +238,8 @@ def _transpose(node: Node) -> Result:
 
 
 def _concat(node: Node) -> Result:
+    if node.last and any(name in node.graph.constants for name in node.inputs):
+        raise Unsupported("of a picture and a constant")
     inputs = [node.graph.get(name, node.last) for name in node.inputs]
     axis = node.axis(node.attribute("axis"))
     return node.emit("CONCATENATION", inputs, node.last, "Concatenation", axis=axis)
@@ -230,9 +258,9 @@ def _cut(node: Node, starts: dict[int, int], shape: list[int]) -> int:
 
 def _slice(node: Node) -> Result:
     starts = node.constant(1).tolist()
-    if node.inputs[4:] and (node.constant(4) != 1).any():
+    if np.any(node.optional(4, 1) != 1):
         raise Unsupported("with a step")
-    axes = node.constant(3).tolist() if node.inputs[3:] else range(len(starts))
+    axes = node.optional(3, np.arange(len(starts))).tolist()
     return _cut(node, dict(zip(axes, starts, strict=True)), node.shape(node.last)), node.last
 
 
@@ -251,7 +279,8 @@ def _gather(node: Node) -> Result:
         shape[axis] = 1
         row = _cut(node, {axis: int(node.constant(1))}, shape)
         return node.emit("RESHAPE", [row, node.writer.integers(node.shape())], False)
-    inputs = [node.first(), node.writer.integers(node.constant(1))]
+    length = node.graph.shape(node.inputs[0])[node.attribute("axis", 0)]
+    inputs = [node.first(), node.writer.integers(node.constant(1) % length)]
     return node.emit("GATHER", inputs, False, "Gather", axis=node.attribute("axis", 0))
 
 
@@ -260,6 +289,13 @@ def _resize(node: Node) -> Result:
     _, height, width, channels = node.graph.shape(node.inputs[0], True)
     times = node.shape(True)[1] // height
     node.require(mode=b"nearest")
+    if node.attribute("coordinate_transformation_mode") == b"asymmetric":
+        if node.attribute("nearest_mode") != b"floor":
+            raise Unsupported("that rounds its places")
+    else:
+        node.require(
+            coordinate_transformation_mode=b"half_pixel", nearest_mode=b"round_prefer_floor"
+        )
     if node.shape(True)[1:3] != [height * times, width * times]:
         raise Unsupported("by other than a whole number")
     deep = [1, height, width, channels * times**2]
@@ -301,7 +337,10 @@ LAYERS: dict[str, Callable[[Node], Result]] = {
     "Gather": _gather,
     "Gelu": _gelu,
     "Gemm": _gemm,
-    "GlobalAveragePool": _mean,
+    "Expand": _expand,
+    "GlobalAveragePool": _global_pool,
+    "LeakyRelu": _leaky_relu,
+    "ReduceL2": _length,
     "LayerNormalization": _layer_norm,
     "MatMul": _gemm,
     "ReduceMean": _mean,

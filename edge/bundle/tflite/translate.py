@@ -31,6 +31,11 @@ def to_tflite(content: bytes, shape: Sequence[int], quantization: Quantization) 
             graph.put(node.output[0], *LAYERS[node.op_type](Node(node, graph)))
         except Unsupported as error:
             raise ModelError(f"TFLite conversion does not know {node.op_type} {error}.") from error
+        except (LookupError, TypeError, ValueError) as error:
+            raise ModelError(
+                f"TFLite conversion does not know this form of {node.op_type} ({node.name}). "
+                "Export the model with opset 13 or later."
+            ) from error
     return graph.writer.finish(first, [graph.get(output.name) for output in source.output])
 
 

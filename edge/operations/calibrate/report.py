@@ -7,6 +7,7 @@ from edge.liveness.rates import Rate
 from edge.matching.calibration import Findings
 from edge.matching.space import Space
 from edge.matching.thresholds import normal_base, threshold
+from edge.values import Floats
 
 COMPARISONS: dict[BandPair, str] = {
     "vis-vis": "By day, against photos",
@@ -26,9 +27,9 @@ def write_report(found: Findings, before: Space, templates: int, rate: float) ->
         f"The rates are for the thresholds as they were. The target is {_one_in(rate)} visits.",
         "The bound takes the comparisons as independent, but they share faces.",
         "",
-        "NIR faces missed, with their person left out of the refit: "
-        f"{Rate.of(found.margins_now < 0)} without it, "
-        f"{Rate.of(found.margins_refitted < 0)} with it.",
+        "NIR faces, each with its person left out of the refit:",
+        f"  without it  {_misses(found.margins_now)}",
+        f"  with it     {_misses(found.margins_refitted)}",
         "The refit does better, and is kept."
         if found.refit_is_better
         else "The refit does not do clearly better, and is dropped.",
@@ -42,9 +43,13 @@ def _row(pair: BandPair, found: Findings, before: Space, templates: int, rate: f
     old, new = (threshold(each, templates, rate) for each in (tail, new_tail))
     wrong = Rate.of(scores >= old)
     expected = min(1.0, rate * 10 ** ((normal_base(scores) - tail.base) / tail.per_decade))
-    change = f"{old:.3f}, unchanged" if new == old else f"{old:.3f}, tightened to {new:.3f}"
+    change = f"{old:.4f}, " + (f"tightened to {new:.4f}" if new - old >= 1e-4 else "as before")
     cells = (COMPARISONS[pair], wrong, f"{wrong.upper_bound:.3%}", _one_in(expected), change)
     return f"| {' | '.join(map(str, cells))} |"
+
+
+def _misses(margins: Floats) -> str:
+    return f"{Rate.of(margins < 0)} missed; mean margin {margins.mean():+.2f} decades"
 
 
 def _one_in(rate: float) -> str:
