@@ -12,7 +12,7 @@ from edge.capture.photos import read_photo
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
-from edge.operations.commission.samples import link_samples
+from edge.operations.commission.samples import link_samples, sample_faces
 from edge.operations.gallery import load_enrolled
 from edge.operations.people import clean_name
 from edge.pipeline import Pipeline
@@ -87,7 +87,7 @@ class Register:
                 database, self._vault, person, template, self._pipeline.bundle.embedding_version
             )
         if rows := [Enrolled(person, each.band, each.faceprint) for each in added]:
-            link_samples(database, self._vault, self._pipeline, rows)
+            link_samples(database, self._samples, rows, self._pipeline.space)
             how = {"how": claim} if claim else {}
             audit(
                 database, self._config, "photos_added" if known else "person_added", person, **how
@@ -100,6 +100,7 @@ class Register:
         self._rows: dict[Person, list[Enrolled]] = defaultdict(list)
         for row in load_enrolled(self._database, self._config, self._pipeline):
             self._rows[row.person].append(row)
+        self._samples = sample_faces(self._database, self._vault, self._pipeline)
         self._rebuild()
 
     def _rebuild(self) -> None:

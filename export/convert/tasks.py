@@ -137,9 +137,9 @@ class Tasks:
                 pairs += [(face, group[rng.integers(len(group))]) for group in (own, others)]
         if len(pairs) < lfw.FOLDS:
             raise InputError(
-                f"Checking a conversion needs {lfw.FOLDS // 2} validation pictures whose person has "
-                f"another, and {self._data} has {len(pairs) // 2}. A fifth of all people are "
-                "validation people: add more."
+                f"Checking a conversion needs {lfw.FOLDS // 2} validation pictures whose person "
+                f"has another, and {self._data} has {len(pairs) // 2}. A fifth of all people "
+                "are validation people: add more."
             )
         return pairs
 

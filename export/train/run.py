@@ -73,8 +73,8 @@ class Run:
             if (count := len(people[0] & people[1])) < MIN_TRAINING_PEOPLE:
                 raise InputError(
                     f"The matcher needs {MIN_TRAINING_PEOPLE} training people with faces in both "
-                    f"bands, and {self._data} has {count}. About half of all people are trained on, "
-                    "and a person's folder needs the same name in both bands."
+                    f"bands, and {self._data} has {count}. About half of all people are trained "
+                    "on, and a person's folder needs the same name in both bands."
                 )
 
     def _train(self, stage: Stage, checkpoint: Path) -> dict[str, Any]:

@@ -16,7 +16,12 @@ from edge.operations.commission.folders import mode_of_folders, read_presentatio
 from edge.operations.commission.models import keep_models
 from edge.operations.commission.presentations import LIVE, Presentation
 from edge.operations.commission.report import write_report
-from edge.operations.commission.samples import link_samples, load_samples, save_samples
+from edge.operations.commission.samples import (
+    link_samples,
+    load_samples,
+    sample_faces,
+    save_samples,
+)
 from edge.operations.commission.trial import run_trial
 from edge.operations.gallery import load_enrolled
 from edge.pipeline import Pipeline
@@ -69,7 +74,9 @@ def commission(config: Config, pipeline: Pipeline, mode: Mode, shown: list[Prese
                 database, vault, Commission(mode, judge.version, judge.heads, trial.passed)
             )
             save_samples(database, vault, pipeline, mode, divided)
-            link_samples(database, vault, pipeline, enrolled)
+            link_samples(
+                database, sample_faces(database, vault, pipeline), enrolled, pipeline.space
+            )
             if trial.passed:
                 modes.arm(database, mode, "commissioned")
             else:

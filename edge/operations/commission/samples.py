@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 import cv2
@@ -10,12 +10,13 @@ import numpy as np
 
 from edge.liveness.cues import ABSTAIN, Cue
 from edge.matching.gallery import Gallery
+from edge.matching.space import Space
 from edge.operations.commission.presentations import Presentation, Shot, Use
 from edge.pipeline import Pipeline
 from edge.store import commissions
 from edge.store.database import Database
 from edge.store.vault import Arrays, Vault
-from edge.values import BANDS, KINDS, Band, Enrolled, Floats, Image, Mode, Reason
+from edge.values import BANDS, KINDS, Band, Enrolled, Faceprint, Floats, Image, Mode, Reason
 from edge.vision.sighting import View
 
 # Erring towards erasing a lookalike's sample is harmless; missing the person's own is not.
@@ -34,21 +35,25 @@ def load_samples(database: Database, vault: Vault, mode: Mode) -> list[Presentat
     return [_presentation(arrays) for arrays in commissions.sample_frames(database, vault, mode)]
 
 
-def link_samples(
-    database: Database, vault: Vault, pipeline: Pipeline, enrolled: Sequence[Enrolled]
-) -> None:
-    """Ties each sample that shows one of these people to them, so that it is erased with them."""
-    gallery, version = (
-        Gallery(enrolled, pipeline.space, ERASE_WITH_RATE),
-        pipeline.bundle.embedding_version,
-    )
+def sample_faces(database: Database, vault: Vault, pipeline: Pipeline) -> dict[int, Faceprint]:
+    """By the sample's number. Those that another model made are embedded again."""
+    found: dict[int, Faceprint] = {}
     for number, face in commissions.faces(database, vault).items():
         band = cast(Band, str(face["band"]))
-        if str(face["model"]) != version:
+        if str(face["model"]) != pipeline.bundle.embedding_version:
             face = _face(_decode(face["tight"]), band, pipeline)
             commissions.update_face(database, vault, number, face)
-        faceprint = {kind: face[kind] for kind in KINDS[band]}
-        for person in gallery.lookalikes(faceprint):
+        found[number] = {kind: face[kind] for kind in KINDS[band]}
+    return found
+
+
+def link_samples(
+    database: Database, faces: Mapping[int, Faceprint], enrolled: Sequence[Enrolled], space: Space
+) -> None:
+    """Ties each sample that shows one of these people to them, so that it is erased with them."""
+    gallery = Gallery(enrolled, space, ERASE_WITH_RATE)
+    for number, face in faces.items():
+        for person in gallery.lookalikes(face):
             commissions.link(database, number, person)
 
 
