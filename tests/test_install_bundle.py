@@ -35,7 +35,7 @@ def test_install_and_roll_back_and_forth(site):
     assert in_use(site) == "any"
     for folder in (named(site, "pi5"), named(site, "x86"), site.folder / "x86"):
         bundles.install(site.config, folder)
-    assert (in_use(site), len(list((site.state / "bundles").glob("*/")))) == ("x86", 2)
+    assert (in_use(site), len(list((site.state / "bundles").glob("*/manifest.json")))) == ("x86", 2)
     bundles.roll_back(site.config)
     assert in_use(site) == "pi5"
     site.pipeline = Pipeline(site.config)

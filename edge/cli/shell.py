@@ -7,6 +7,7 @@ import os
 import resource
 import signal
 import sys
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -78,3 +79,5 @@ def _quieten_libraries() -> None:
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # JetPack 6 has Python 3.10 and no other, so its users can do nothing about this.
+    warnings.filterwarnings("ignore", "ai-edge-litert support for Python", FutureWarning)
