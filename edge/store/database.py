@@ -62,7 +62,7 @@ def now() -> str:
 
 def _connect(path: Path) -> Database:
     with _sole_opener(path):
-        database = sqlite3.connect(path, BUSY_TIMEOUT_S, isolation_level=None)
+        database = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None)
         try:
             # FULL, so that a power cut cannot undo a removal.
             database.executescript(

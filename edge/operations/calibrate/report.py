@@ -44,7 +44,7 @@ def _row(pair: BandPair, found: Findings, before: Space, templates: int, rate: f
     wrong = Rate.of(scores >= old)
     expected = min(1.0, rate * 10 ** ((normal_base(scores) - tail.base) / tail.per_decade))
     change = f"{old:.4f}, " + (f"tightened to {new:.4f}" if new - old >= 1e-4 else "as before")
-    cells = (COMPARISONS[pair], wrong, f"{wrong.upper_bound:.3%}", _one_in(expected), change)
+    cells = (COMPARISONS[pair], wrong, _one_in(wrong.upper_bound), _one_in(expected), change)
     return f"| {' | '.join(map(str, cells))} |"
 
 
