@@ -16,7 +16,7 @@ from edge.simulate.nir_looks import RESERVED
 from edge.values import Band, Image
 from edge.vision.detect import Detector
 from export.datasets import folders
-from export.datasets.scenes import read_item
+from export.datasets.scenes import read_item, subject_portraits
 from export.datasets.simulated_pairs import seeded_by
 from export.datasets.split import PARTS
 
@@ -56,9 +56,9 @@ class LongVisit:
         return photograph(image, rng)
 
 
-def long_visits(data: Path) -> list[LongVisit]:
+def long_visits(data: Path, detector: Detector) -> list[LongVisit]:
     """The test people's portraits, and the live frames of every real recording."""
-    portraits = folders.lfw(data, folders.PORTRAITS, "test")
+    portraits = subject_portraits(data, "test", detector)
     people = [
         (list(own) * PORTRAIT_POSES)[:PORTRAIT_POSES] for _, own in groupby(portraits, _person)
     ]

@@ -47,7 +47,7 @@ class SharedPipeline(Pipeline):
 def report(data: Path, config: Config, most: int) -> str:
     """`most` is the number of visits from each source."""
     pipeline, sources = SharedPipeline(config), defaultdict(list)
-    for visit in long_visits(data):
+    for visit in long_visits(data, pipeline.detector):
         sources[visit.source].append(visit)
     photos = SimulatedPairs(data).faces("train", "vis")
     rolls = [list(first_of_each(photos, each).values())[:size] for size, each in SIZES]
