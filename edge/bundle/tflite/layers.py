@@ -1,70 +1,17 @@
-"""Each ONNX operator in TFLite's. Each returns its result, and whether its channels are last."""
+"""The ONNX operators that compute, in TFLite's."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper
 
-from edge.bundle.tflite.graph import TO_LAST, Graph
+from edge.bundle.tflite.graph import TO_LAST
+from edge.bundle.tflite.node import Node, Result, Unsupported
 from edge.values import Floats
 
-Result = tuple[int, bool]
 SAME, VALID = 0, 1
-
-
-class Unsupported(Exception):
-    """A form of the operator that has no translation."""
-
-
-class Node:
-    def __init__(self, node: onnx.NodeProto, graph: Graph) -> None:
-        self.graph, self.writer = graph, graph.writer
-        self.inputs, self.outputs = list(node.input), list(node.output)
-        self._attributes = {item.name: helper.get_attribute_value(item) for item in node.attribute}
-
-    def attribute(self, name: str, default: Any = None) -> Any:
-        return self._attributes.get(name, default)
-
-    def require(self, **defaults: Any) -> None:
-        for name, value in defaults.items():
-            if self.attribute(name, value) != value:
-                raise Unsupported(f"with {name} other than {value!r}")
-
-    def constant(self, number: int) -> Floats:
-        if self.inputs[number] not in self.graph.constants:
-            raise Unsupported(f"whose input {number} is not constant")
-        return self.graph.constants[self.inputs[number]]
-
-    def optional(self, number: int, default: Any) -> Any:
-        return self.constant(number) if any(self.inputs[number : number + 1]) else default
-
-    def first(self, last: bool = False) -> int:
-        return self.graph.get(self.inputs[0], last)
-
-    def shape(self, last: bool = False) -> list[int]:
-        return self.graph.shape(self.outputs[0], last)
-
-    @property
-    def last(self) -> bool:
-        """Keeps channels last where they are so already, to save a transposition."""
-        computed = [name for name in self.inputs if name and name not in self.graph.constants]
-        pictures = all(len(self.graph.shape(name)) == 4 for name in computed)
-        return pictures and any(map(self.graph.is_last, computed))
-
-    def axis(self, axis: int) -> int:
-        """Where one of the first input's axes lies, in the layout that `last` chooses."""
-        axis %= len(self.graph.shape(self.inputs[0]))
-        return TO_LAST.index(axis) if self.last else axis
-
-    def emit(
-        self, name: str, inputs: list[int], last: bool, options: str = "", **more: Any
-    ) -> Result:
-        return self.writer.add(name, inputs, self.shape(last), options, **more), last
 
 
 def _each_value(name: str, options: str, node: Node) -> Result:
@@ -220,121 +167,19 @@ def _softmax(node: Node) -> Result:
     return node.emit("SOFTMAX", [node.first()], False, "Softmax", beta=1.0)
 
 
-def _reshape(node: Node) -> Result:
-    """A -1 is kept, so that the detector can take pictures of any size."""
-    given = node.graph.constants.get(node.inputs[-1], np.array([]))
-    shape = node.shape()
-    if len(given) == len(shape) > 1:
-        shape = [-1 if asked == -1 else side for asked, side in zip(given, shape, strict=True)]
-    return node.emit("RESHAPE", [node.first(), node.writer.integers(shape)], False)
-
-
-def _transpose(node: Node) -> Result:
-    if node.attribute("perm") == TO_LAST and node.last:
-        return node.first(True), False
-    return node.emit(
-        "TRANSPOSE", [node.first(), node.writer.integers(node.attribute("perm"))], False
-    )
-
-
-def _concat(node: Node) -> Result:
-    if node.last and any(name in node.graph.constants for name in node.inputs):
-        raise Unsupported("of a picture and a constant")
-    inputs = [node.graph.get(name, node.last) for name in node.inputs]
-    axis = node.axis(node.attribute("axis"))
-    return node.emit("CONCATENATION", inputs, node.last, "Concatenation", axis=axis)
-
-
-def _cut(node: Node, starts: dict[int, int], shape: list[int]) -> int:
-    """The part of that shape which starts at these places along these axes."""
-    begin = [0] * len(shape)
-    for axis, start in starts.items():
-        begin[node.axis(axis)] = (
-            max(start + node.graph.shape(node.inputs[0])[axis], 0) if start < 0 else start
-        )
-    inputs = [node.first(node.last), node.writer.integers(begin), node.writer.integers(shape)]
-    return node.writer.add("SLICE", inputs, shape)
-
-
-def _slice(node: Node) -> Result:
-    starts = node.constant(1).tolist()
-    if np.any(node.optional(4, 1) != 1):
-        raise Unsupported("with a step")
-    axes = node.optional(3, np.arange(len(starts))).tolist()
-    return _cut(node, dict(zip(axes, starts, strict=True)), node.shape(node.last)), node.last
-
-
-def _split(node: Node) -> Result:
-    axis, start, last = node.attribute("axis", 0), 0, node.last
-    for name in node.outputs:
-        node.graph.put(name, _cut(node, {axis: start}, node.graph.shape(name, last)), last)
-        start += node.graph.shape(name)[axis]
-    return node.graph.get(node.outputs[0], last), last
-
-
-def _gather(node: Node) -> Result:
-    if node.constant(1).ndim == 0 and not node.last:
-        # As a slice it stays within the fast kernels.
-        axis, shape = node.attribute("axis", 0), list(node.graph.shape(node.inputs[0]))
-        shape[axis] = 1
-        row = _cut(node, {axis: int(node.constant(1))}, shape)
-        return node.emit("RESHAPE", [row, node.writer.integers(node.shape())], False)
-    length = node.graph.shape(node.inputs[0])[node.attribute("axis", 0)]
-    inputs = [node.first(), node.writer.integers(node.constant(1) % length)]
-    return node.emit("GATHER", inputs, False, "Gather", axis=node.attribute("axis", 0))
-
-
-def _resize(node: Node) -> Result:
-    """Each pixel is repeated through the channels, which needs no fixed size."""
-    _, height, width, channels = node.graph.shape(node.inputs[0], True)
-    times = node.shape(True)[1] // height
-    node.require(mode=b"nearest")
-    if node.attribute("coordinate_transformation_mode") == b"asymmetric":
-        if node.attribute("nearest_mode") != b"floor":
-            raise Unsupported("that rounds its places")
-    else:
-        node.require(
-            coordinate_transformation_mode=b"half_pixel", nearest_mode=b"round_prefer_floor"
-        )
-    if node.shape(True)[1:3] != [height * times, width * times]:
-        raise Unsupported("by other than a whole number")
-    deep = [1, height, width, channels * times**2]
-    x = node.writer.add(
-        "CONCATENATION", [node.first(True)] * times**2, deep, "Concatenation", axis=3
-    )
-    return node.emit("DEPTH_TO_SPACE", [x], True, "DepthToSpace", blockSize=times)
-
-
-def _depth_to_space(node: Node) -> Result:
-    size, writer, x = node.attribute("blocksize"), node.writer, node.first(True)
-    if node.attribute("mode") == b"CRD":
-        deep, channels = writer.shape(x), node.shape(True)[3]
-        split = [deep[1], deep[2], channels, size**2]
-        x = writer.add("RESHAPE", [x, writer.integers(split)], split)
-        x = writer.add(
-            "TRANSPOSE", [x, writer.integers([0, 1, 3, 2])], [*split[:2], size**2, channels]
-        )
-        x = writer.add("RESHAPE", [x, writer.integers(deep)], deep)
-    return node.emit("DEPTH_TO_SPACE", [x], True, "DepthToSpace", blockSize=size)
-
-
 LAYERS: dict[str, Callable[[Node], Result]] = {
     **{kind: partial(_each_value, kind.upper(), kind) for kind in ("Add", "Sub", "Mul", "Div")},
     **{
         kind: partial(_each_value, kind.upper(), "")
         for kind in ("Relu", "PRelu", "Sqrt", "Tanh", "Pow")
     },
-    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"), _reshape),
     "Sigmoid": partial(_each_value, "LOGISTIC", ""),
     "HardSigmoid": _hard_sigmoid,
     "MaxPool": partial(_pool, "MAX_POOL_2D"),
     "AveragePool": partial(_pool, "AVERAGE_POOL_2D"),
     "BatchNormalization": _batch_norm,
     "Clip": _clip,
-    "Concat": _concat,
     "Conv": _conv,
-    "DepthToSpace": _depth_to_space,
-    "Gather": _gather,
     "Gelu": _gelu,
     "Gemm": _gemm,
     "Expand": _expand,
@@ -344,9 +189,5 @@ LAYERS: dict[str, Callable[[Node], Result]] = {
     "LayerNormalization": _layer_norm,
     "MatMul": _gemm,
     "ReduceMean": _mean,
-    "Resize": _resize,
-    "Slice": _slice,
     "Softmax": _softmax,
-    "Split": _split,
-    "Transpose": _transpose,
 }

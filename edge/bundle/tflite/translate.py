@@ -10,12 +10,16 @@ from onnx import numpy_helper
 from edge.bundle.manifest import Quantization
 from edge.bundle.quantize import simplified
 from edge.bundle.tflite.graph import Graph
-from edge.bundle.tflite.layers import LAYERS, Node, Unsupported
+from edge.bundle.tflite.layers import LAYERS
+from edge.bundle.tflite.moves import MOVES
+from edge.bundle.tflite.node import Node, Unsupported
 from edge.errors import ModelError
 from edge.values import Floats
 
 # A constant with more values than this is a weight, and says nothing of any shape.
 LARGEST_SHAPE = 64
+
+_OPERATORS = LAYERS | MOVES
 
 
 def to_tflite(content: bytes, shape: Sequence[int], quantization: Quantization) -> bytes:
@@ -26,9 +30,9 @@ def to_tflite(content: bytes, shape: Sequence[int], quantization: Quantization) 
     graph.put(name, first, is_picture)
     for node in source.node:
         try:
-            if node.op_type not in LAYERS:
+            if node.op_type not in _OPERATORS:
                 raise Unsupported("at all")
-            graph.put(node.output[0], *LAYERS[node.op_type](Node(node, graph)))
+            graph.put(node.output[0], *_OPERATORS[node.op_type](Node(node, graph)))
         except Unsupported as error:
             raise ModelError(f"TFLite conversion does not know {node.op_type} {error}.") from error
         except (LookupError, TypeError, ValueError) as error:
