@@ -13,11 +13,11 @@ from edge.bundle.download import download
 from edge.bundle.installed import bundle_in_use
 from edge.bundle.manifest import (
     FILE_NAME,
+    FORMATS,
     GATE_ROLES,
     NEURAL_ROLES,
     ROLES,
     File,
-    Format,
     Role,
     read_manifest,
 )
@@ -116,9 +116,8 @@ class Bundle:
 
     def _runnable(self, role: Role, runtime: Runtime) -> tuple[bytes, list[float]]:
         """With its known answer."""
-        formats: dict[Runtime, Format] = {"onnx": "onnx", "litert": "tflite"}
         entry = self.manifest.models[role]
-        if runtime in formats and (build := entry.builds.get(formats[runtime])):
+        if runtime in FORMATS and (build := entry.builds.get(FORMATS[runtime])):
             return _verified(self.folder / build.file, build.sha256), build.answer
         if entry.rewrite is None:
             return self.content(role), entry.answer

@@ -25,6 +25,8 @@ ROLES: tuple[Role, ...] = get_args(Role)
 NeuralRole = Literal["detector", "vit", "hallucination", "recogniser"]
 NEURAL_ROLES: tuple[NeuralRole, ...] = get_args(NeuralRole)
 Format = Literal["onnx", "tflite"]
+FORMATS: dict[Runtime, Format] = {"onnx": "onnx", "litert": "tflite"}
+"""The build that each runtime takes. A GPU takes none: it runs the float file."""
 Quantization = Literal["fast", "weights"]
 """Sums in int8 too, or only the weights stored so."""
 ReflectanceFeatures = Literal[

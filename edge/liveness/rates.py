@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +21,10 @@ class Rate:
     @staticmethod
     def of(wrong: Floats | list[bool]) -> Rate:
         return Rate(int(np.sum(wrong)), len(wrong))
+
+    @staticmethod
+    def pooled(rates: Sequence[Rate]) -> Rate:
+        return Rate(sum(rate.errors for rate in rates), sum(rate.trials for rate in rates))
 
     @property
     def value(self) -> float:

@@ -107,9 +107,7 @@ def _strangers(
     """The comparisons that the door makes. By day, a NIR template meets the NIR view."""
     faces, gallery = ({b: Faces.of(rows, b) for b in BANDS} for rows in (seen, templates))
     found = {
-        band_pair(probes.band, others.band): space.scores(probes, others)[
-            ~probes.same_person(others)
-        ]
+        band_pair(probes.band, others.band): space.stranger_scores(probes, others)
         for probes, others in (
             (faces["vis"], gallery["vis"]),
             (faces["nir"], gallery["vis"]),

@@ -48,6 +48,10 @@ class Space:
         rows = self.place(probes.rows, probes.band, others.band)
         return rows @ self.place(others.rows, others.band, probes.band).T
 
+    def stranger_scores(self, probes: Faces, gallery: Faces) -> Floats:
+        """Of every two faces that belong to different people."""
+        return np.asarray(self.scores(probes, gallery)[~probes.same_person(gallery)])
+
     def is_one_face(self, face: Faceprint, least: float) -> bool:
         """Whether the two bands' views of one moment show one person.
 

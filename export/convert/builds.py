@@ -11,14 +11,13 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from edge.bundle.manifest import Build, Format, Quantization
+from edge.bundle.manifest import FORMATS, Build, Format, Quantization
 from edge.bundle.rewrites import rewrite
 from edge.bundle.session import Model
 from edge.bundle.tflite.translate import to_tflite
 from edge.capture.photos import read_photo
 from edge.errors import ModelError
 from edge.simulate.people import COLLINS, HOPPER
-from edge.values import Runtime
 from edge.vision.detect import SEARCH_SIDE
 from export.convert import quantize_onnx
 from export.convert.entries import Converted, known_answer, ours
@@ -27,7 +26,7 @@ from export.convert.tasks import Task, Tasks
 
 log = logging.getLogger(__name__)
 
-RUNTIMES: dict[Format, Runtime] = {"onnx": "onnx", "tflite": "litert"}
+RUNTIMES = {format_: runtime for runtime, format_ in FORMATS.items()}
 TIMED_RUNS = 20
 # Rounding moves an output by up to a tenth of its size. Log odds near zero are held to more.
 MAX_GAP, LEAST_SIZE = 0.2, 3.0
@@ -117,7 +116,7 @@ def _best(
 
 def _gap(model: Model, in_float: Model) -> float:
     """The worst output's, on the two portraits. The formats share templates and thresholds."""
-    side = SEARCH_SIDE if model.name == "detector" else model.input.shape[-1]
+    side = _side(model)
     faces = [read_photo(path)[top : top + 280, left : left + 280] for path, top, left in _FACES]
     pictures = [cv2.resize(face, (side, side), interpolation=cv2.INTER_AREA) for face in faces]
     return max(
@@ -144,7 +143,7 @@ def _quantize(source: Source, format_: Format, way: Quantization, tasks: Tasks) 
 def _measure(
     model: Model, form: str, content: bytes, task: Task, in_float: float | None
 ) -> Measured:
-    side = SEARCH_SIDE if model.name == "detector" else model.input.shape[-1]
+    side = _side(model)
     picture = np.zeros((side, side, 3), np.uint8)
     times = timeit.repeat(lambda: model.run_image(picture), number=1, repeat=TIMED_RUNS)
     error = task.error(model)
@@ -152,6 +151,10 @@ def _measure(
     return Measured(
         model.name, form, len(content), 1000 * statistics.median(times), task.name, error, loss
     )
+
+
+def _side(model: Model) -> int:
+    return SEARCH_SIDE if model.name == "detector" else model.input.shape[-1]
 
 
 def _with_builds(source: Source, builds: dict[Format, Build], files: dict[str, bytes]) -> Converted:

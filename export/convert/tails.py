@@ -9,7 +9,6 @@ from edge.errors import InputError
 from edge.matching.faces import Faces
 from edge.matching.space import Space
 from edge.matching.thresholds import BASE_RATE, normal_base
-from edge.values import Floats
 from export.datasets.faces import Corpus, Face
 from export.datasets.prints import Prints
 
@@ -32,7 +31,9 @@ def measure_tails(
     in_nir = prints.rows(_enough(real, "real NIR people outside the test"))
     across, real_across = _tail(space, simulated, gallery), _tail(space, in_nir, gallery)
     # Ten people are too few to show a tail, so it is extrapolated from their mean and spread.
-    nir_base = max(normal_base(_strangers(space, in_nir, in_nir)), by_day.base) + SAME_NIR_CAMERA
+    nir_base = (
+        max(normal_base(space.stranger_scores(in_nir, in_nir)), by_day.base) + SAME_NIR_CAMERA
+    )
     # Lookalikes make the far tail in any light, and by day four times the pairs show it.
     per_decade = max(across.per_decade, by_day.per_decade)
     return {
@@ -47,8 +48,8 @@ def tighten_on_real_pairs(corpus: Corpus, prints: Prints, space: Space) -> dict[
     nir = prints.rows(_enough(corpus.faces("validation", "nir"), "validation people"))
     photos = corpus.faces("validation", "vis") + corpus.faces("train", "vis")
     measured: dict[BandPair, float] = {
-        "vis-nir": normal_base(_strangers(space, nir, prints.rows(photos, mirrored=True))),
-        "nir-nir": normal_base(_strangers(space, nir, nir)),
+        "vis-nir": normal_base(space.stranger_scores(nir, prints.rows(photos, mirrored=True))),
+        "nir-nir": normal_base(space.stranger_scores(nir, nir)),
     }
     return dict(space.raised_to(measured).tails)
 
@@ -61,13 +62,9 @@ def _enough(faces: list[Face], who: str) -> list[Face]:
     return faces
 
 
-def _strangers(space: Space, probes: Faces, gallery: Faces) -> Floats:
-    return np.asarray(space.scores(probes, gallery)[~probes.same_person(gallery)])
-
-
 def _tail(space: Space, probes: Faces, gallery: Faces) -> Tail:
     """A straight line through two decades. Real tails bend down, so beyond them it errs strict."""
-    scores, least = _strangers(space, probes, gallery), Tail.loosest(len(space.mean_face))
+    scores, least = space.stranger_scores(probes, gallery), Tail.loosest(len(space.mean_face))
     base, rare = np.quantile(scores, [1 - BASE_RATE, 1 - BASE_RATE / 100]).tolist()
     per_decade = max((rare - base) / 2, LEAST_PER_DECADE * float(scores.std()), least.per_decade)
     base = max(base, normal_base(scores), least.base)

@@ -79,19 +79,15 @@ def rank(corpus: Corpus, prints: Prints, shipped: Space, refit: bool) -> dict[st
 
 def report(folds: Sequence[dict[str, Ranking]]) -> str:
     """Counts are summed over the folds."""
-    errors = {n: _summed([Rate.of(fold[n].ranks > 1) for fold in folds]) for n in folds[0]}
+    errors = {n: Rate.pooled([Rate.of(fold[n].ranks > 1) for fold in folds]) for n in folds[0]}
     header = ["", "Wrong at rank 1", "Plain's errors over these"]
     header += [f"Verified at 1 false match in {1 / rate:,.0f}" for rate in FALSE_MATCH_RATES]
     rows = []
     for name, wrong in errors.items():
         cut = f"{errors[PLAIN].errors / wrong.errors:.1f}" if wrong.errors else "-"
         verified = ([fold[name].verified_at(rate) for fold in folds] for rate in FALSE_MATCH_RATES)
-        sums = [_summed(list(filter(None, each))) if all(each) else "-" for each in verified]
+        sums = [Rate.pooled(list(filter(None, each))) if all(each) else "-" for each in verified]
         ranks = [np.mean(fold[name].ranks == 1) for fold in folds]
         spread = [f"{np.mean(ranks):.2%} ± {np.std(ranks):.2%}"] * (len(folds) > 1)
         rows.append([name, bounded(wrong), cut, *sums, *spread])
     return table(header + ["Rank 1, by fold"] * (len(folds) > 1), rows)
-
-
-def _summed(rates: Sequence[Rate]) -> Rate:
-    return Rate(sum(rate.errors for rate in rates), sum(rate.trials for rate in rates))

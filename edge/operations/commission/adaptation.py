@@ -56,8 +56,8 @@ def adapt(
         after = _errors(adapted, portraits)
         rises = (new.value - old.value for new, old in zip(after, before, strict=True))
         if all(rise <= most + 1e-9 for rise, most in zip(rises, MAX_HARM, strict=True)):
-            return Adaptation(adapted, _together(before), _together(after))
-    return Adaptation(judge, _together(before), _together(before))
+            return Adaptation(adapted, Rate.pooled(before), Rate.pooled(after))
+    return Adaptation(judge, Rate.pooled(before), Rate.pooled(before))
 
 
 def _of(views: Sequence[View], band: Band) -> list[View]:
@@ -116,7 +116,3 @@ def _errors(judge: Judge, cases: list[tuple[View, bool]]) -> list[Rate]:
     """Live views refused, then attacks accepted."""
     passed = [(fuse(vit_cues([view], judge)).live is True, live) for view, live in cases]
     return [Rate.of([ok != live for ok, live in passed if live == x]) for x in (True, False)]
-
-
-def _together(rates: list[Rate]) -> Rate:
-    return Rate(sum(rate.errors for rate in rates), sum(rate.trials for rate in rates))
