@@ -22,7 +22,8 @@ import numpy as np
 from stores import fill
 
 from edge.capture.recording import REPLAY_FPS
-from edge.config import Config, DoorConfig, TerminalConfig, load_config
+from edge.config import Config, TerminalConfig, load_config
+from edge.config.door import DoorConfig
 from edge.daemon.terminal import Terminal
 from edge.demo.bench import Images
 from edge.demo.visits import ENROLLED, SCRIPTS, act_out

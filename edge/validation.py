@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -17,6 +17,17 @@ class Strict(BaseModel):
     """Refuses unknown keys: on a lock, a misspelt setting must not pass for a default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
+
+
+def check_driver_keys(section: BaseModel, driver: str, keys: Sequence[str], required: int) -> None:
+    """The section has the first few of its driver's `keys`, and none of another driver's."""
+    for key in keys[:required]:
+        if getattr(section, key) is None:
+            raise ValueError(f"the {driver} driver needs the key `{key}`")
+    if unused := sorted(section.model_fields_set - {"driver", *keys}):
+        raise ValueError(
+            f"the {driver} driver has no key `{unused[0]}`; it takes {', '.join(keys)}"
+        )
 
 
 def explain(error: ValidationError, root: type[BaseModel]) -> str:

@@ -11,7 +11,7 @@ from support.acting import WALL
 from support.webcam import plug_in_webcam
 
 from edge.capture.camera import open_camera
-from edge.config import CameraConfig
+from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
 
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.paths import ROOT
 
-from edge.config import Config, MqttConfig, load_config
+from edge.config import Config, load_config
+from edge.config.mqtt import MqttConfig
 from edge.errors import ConfigError
 from edge.validation import valid_keys
 

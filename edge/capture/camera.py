@@ -7,7 +7,7 @@ from typing import Protocol
 from edge.capture.picamera import PiCamera
 from edge.capture.recording import RecordingCamera
 from edge.capture.v4l2 import V4l2Camera
-from edge.config import CameraConfig
+from edge.config.cameras import CameraConfig
 from edge.values import Frame
 
 

@@ -6,7 +6,7 @@ import concurrent.futures
 import time
 from typing import Any
 
-from edge.config import CameraConfig
+from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
 from edge.values import Frame
 

@@ -11,7 +11,7 @@ import cv2
 
 from edge.capture.pairing import Pairer
 from edge.capture.photos import SUFFIXES, list_photos, read_photo
-from edge.config import CameraConfig
+from edge.config.cameras import CameraConfig
 from edge.errors import InputError
 from edge.values import Band, Frame, Image, Pair
 

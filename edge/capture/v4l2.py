@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 
-from edge.config import CameraConfig
+from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
 from edge.values import Frame
 

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from edge.capture.camera import Camera, open_camera
 from edge.capture.pairing import Pairer
-from edge.config import CameraConfig
+from edge.config.cameras import CameraConfig
 from edge.daemon.worker import Worker
 from edge.values import Band, Frame, Pair
 

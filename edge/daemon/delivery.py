@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from edge.config import MqttConfig
+from edge.config.mqtt import MqttConfig
 from edge.daemon.worker import Worker
 from edge.mqtt.publisher import Publisher
 from edge.store import events

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 
-from edge.config import DoorConfig
+from edge.config.door import DoorConfig
 from edge.daemon.worker import Worker
 from edge.errors import DoorError
 from firmware_bridge.errors import RelayError

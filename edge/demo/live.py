@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from edge.config import CameraConfig, ModelsConfig
+from edge.config import ModelsConfig
+from edge.config.cameras import CameraConfig
 from edge.daemon.cameras import Cameras
 from edge.daemon.run import watch
 from edge.daemon.terminal import Terminal

@@ -9,7 +9,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge.config import Config, DoorConfig, ModelsConfig, TerminalConfig
+from edge.config import Config, ModelsConfig, TerminalConfig
+from edge.config.door import DoorConfig
 from edge.daemon.terminal import Terminal
 from edge.demo.relay import VirtualRelay
 from edge.operations.arming import arm_by_force

@@ -11,7 +11,7 @@ from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from edge.config import MqttConfig
+from edge.config.mqtt import MqttConfig
 from edge.errors import ConfigError
 
 log = logging.getLogger(__name__)
