@@ -58,6 +58,9 @@ class _Watcher:
     def report_fault(self, reason: str, message: str) -> None:
         log.error("%s", message)
 
+    def clear_fault(self, reason: str) -> None:
+        log.info("The fault %s is over.", reason)
+
     def camera_opened(self, band: Band, identity: str) -> None:
         note_camera(self._config, band, identity)
 
@@ -69,7 +72,7 @@ def commission_on_cameras(
     chosen, pipeline = _modes(config, band), Pipeline(config)
     with (
         sole_terminal(config.terminal.state),
-        closing(Cameras(config.cameras.fitted, _Watcher(config))) as cameras,
+        closing(Cameras(config.cameras, _Watcher(config), patient=False)) as cameras,
     ):
         for mode in chosen:
             steps = [

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from edge.config import ModelsConfig
-from edge.config.cameras import CameraConfig
+from edge.config.cameras import CameraConfig, CamerasConfig
 from edge.daemon.cameras import Cameras
 from edge.daemon.run import watch
 from edge.daemon.terminal import Terminal
@@ -29,7 +29,7 @@ def live_demo(models: ModelsConfig, device: Path, seconds: float, picture: Path)
     with (
         set_stage(models) as stage,
         stage.terminal(replayed=False).running() as terminal,
-        closing(Cameras({"vis": camera}, terminal)) as cameras,
+        closing(Cameras(CamerasConfig(vis=camera), terminal, patient=False)) as cameras,
     ):
         print(f"At start-up the virtual relay received {stage.relay.received()}.")
         _enrol_visitor(stage, cameras)
@@ -52,6 +52,7 @@ def _enrol_visitor(stage: Stage, cameras: Cameras) -> None:
         if not (pair := cameras.next_pair(1.0)):
             continue
         seen = stage.pipeline.observe(pair, nobody)
+        cameras.meter(seen.place)
         if seen.live:
             with suppress(InputError):
                 made = {
