@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import socket
+import sys
 import time
 from contextlib import suppress
 
@@ -38,3 +40,17 @@ class Notifier:
         if self._address:
             with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
                 sender.sendto(message.encode(errors="replace"), socket.MSG_DONTWAIT, self._address)
+
+
+class _JournalFormat(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        priority = {"INFO": 6, "DEBUG": 7, "WARNING": 4}.get(record.levelname, 3)
+        return "\n".join(f"<{priority}>{line}" for line in super().format(record).splitlines())
+
+
+def log_to_journal() -> None:
+    """Marks each line with its priority, for `journalctl -p`, if that is where the log goes."""
+    stream = os.fstat(sys.stderr.fileno())
+    if os.environ.get("JOURNAL_STREAM") == f"{stream.st_dev}:{stream.st_ino}":
+        for handler in logging.getLogger().handlers:
+            handler.setFormatter(_JournalFormat())
