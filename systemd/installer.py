@@ -17,7 +17,17 @@ from edge.errors import InputError
 
 from . import release, snapshot
 from .kit import Kit
-from .system import SERVICE, USER, InstallError, System, as_command, need_root, remove, run
+from .system import (
+    SERVICE,
+    USER,
+    InstallError,
+    System,
+    as_command,
+    is_login,
+    need_root,
+    remove,
+    run,
+)
 
 log = logging.getLogger(__name__)
 
@@ -94,7 +104,7 @@ def uninstall(system: System, purge: bool) -> str:
         return f"Nightgate is removed. Its data stays in {system.state} and {system.settings}."
     for folder in (system.state, system.settings, system.records):
         _purge(folder)
-    if not system.is_image:
+    if not system.is_image and not is_login(USER):
         with suppress(InstallError):  # An image that never booted has no such user.
             run("userdel", USER)
     return "Nightgate is removed, with its people, events, keys and settings."

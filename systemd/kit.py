@@ -38,6 +38,10 @@ class Kit:
                 f"Cannot read {folder / MANIFEST} ({error}). Copy the kit again."
             ) from error
 
+    @property
+    def is_for_jetson(self) -> bool:
+        return str(self.system).startswith("jetpack")
+
     def check(self, system: System) -> None:
         """Raises unless the kit is whole, and is for that system."""
         python = system.root / "usr/bin" / self.python
@@ -68,8 +72,9 @@ class Kit:
                 (release / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(self.folder / name, release / name)
         shutil.copyfile(self.folder / MANIFEST, release / MANIFEST)
-        # The system's packages hold picamera2, which must match the system's libcamera.
-        settings = "home = /usr/bin\ninclude-system-site-packages = true\n"
+        # A Pi's own packages hold picamera2, which must match its libcamera.
+        shared = "false" if self.is_for_jetson else "true"
+        settings = f"home = /usr/bin\ninclude-system-site-packages = {shared}\n"
         (release / "pyvenv.cfg").write_text(settings)
         python = release / "bin/python"
         python.parent.mkdir()

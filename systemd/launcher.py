@@ -28,11 +28,10 @@ def main() -> None:
     system, words = System(), sys.argv[1:]
     os.environ.setdefault("NIGHTGATE_MODELS", str(Path(sys.prefix, "models")))
     os.environ.setdefault("CREDENTIALS_DIRECTORY", str(system.settings))
-    if not os.environ.get("NIGHTGATE_STATE"):
-        os.environ["NIGHTGATE_STATE"] = str(system.state)
-        if words and FOR_ANYONE.isdisjoint(words):
-            with as_command():
-                _become_the_service_user(system, words)
+    state = os.environ["NIGHTGATE_STATE"] = os.environ.get("NIGHTGATE_STATE") or str(system.state)
+    if words and Path(state).resolve() == system.state.resolve():
+        with as_command():
+            _become_the_service_user(system, words)
     from edge.cli import app
 
     app.main()
@@ -40,7 +39,7 @@ def main() -> None:
 
 def _become_the_service_user(system: System, words: list[str]) -> None:
     if os.geteuid() != 0:
-        if pwd.getpwuid(os.geteuid()).pw_name != USER:
+        if pwd.getpwuid(os.geteuid()).pw_name != USER and FOR_ANYONE.isdisjoint(words):
             raise InputError(
                 f"The terminal's data in {system.state} is private. Run this again with sudo."
             )

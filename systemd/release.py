@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shutil
-import subprocess
+from contextlib import suppress
 from pathlib import Path
 
 from edge.files import replace_file
 
-from .kit import MANIFEST
-from .system import SERVICE, USER, System, remove, run
+from .kit import Kit
+from .system import SERVICE, USER, InstallError, System, is_login, remove, run
 
 UNITS = "usr/local/lib/systemd/system"
 JETSON = "jetson.conf"
@@ -32,7 +31,7 @@ FINISHED = "finished"
 
 
 def activate(system: System, release: Path) -> None:
-    is_jetson = json.loads((release / MANIFEST).read_bytes())["system"].startswith("jetpack")
+    is_jetson = Kit(release).is_for_jetson
     for name, place in COPIES.items():
         if name != JETSON or is_jetson:
             (system.root / place).parent.mkdir(parents=True, exist_ok=True)
@@ -56,6 +55,11 @@ def deactivate(system: System) -> None:
 
 def prepare(system: System, release: Path) -> None:
     """What the release needs before it can run. For an image, this waits for the first boot."""
+    if is_login(USER):
+        raise InstallError(
+            f"Someone logs in as {USER}, and the service needs that name for a user with no "
+            "privileges. Give the login another name."
+        )
     run("systemd-sysusers", _shipped(release, "nightgate.sysusers"))
     for folder, owner, mode in ((system.state, USER, 0o700), (system.settings, "root", 0o750)):
         folder.mkdir(exist_ok=True)
@@ -63,8 +67,8 @@ def prepare(system: System, release: Path) -> None:
         folder.chmod(mode)
     # The service cannot write here, so it would compile at every start. Some packages ship
     # samples that do not compile.
-    compile_all = [release / "bin/python", "-I", "-m", "compileall", "-qq", "-j0", release / "lib"]
-    subprocess.run(compile_all, check=False)
+    with suppress(InstallError):
+        run(release / "bin/python", "-I", "-m", "compileall", "-qq", "-j0", release / "lib")
 
 
 def finish(system: System, release: Path) -> None:

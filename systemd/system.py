@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import logging
 import os
+import pwd
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from edge.errors import InputError, NightgateError
 
 USER = "nightgate"
 SERVICE = "nightgate.service"
+FIRST_LOGIN_UID = 1000
 
 
 class InstallError(NightgateError):
@@ -98,6 +100,10 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def is_login(user: str) -> bool:
+    return any(each.pw_name == user and each.pw_uid >= FIRST_LOGIN_UID for each in pwd.getpwall())
+
+
 def need_root() -> None:
     if os.geteuid() != 0:
         raise InputError("This needs root. Run it again with sudo.")
@@ -106,7 +112,9 @@ def need_root() -> None:
 @contextmanager
 def as_command() -> Iterator[None]:
     """Progress goes to standard error, and an error ends the process with no traceback."""
-    logging.basicConfig(format="%(message)s", level=logging.INFO)
+    log = logging.getLogger(__package__)
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
     try:
         yield
     except (NightgateError, OSError) as error:

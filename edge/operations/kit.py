@@ -145,6 +145,8 @@ def _fetch(pinned: list[str], system: str, machine: str, wheels: Path) -> None:
     _python(
         *("pip", "download", "--no-deps", "--only-binary=:all:", "-d", str(wheels)),
         f"--python-version={target.python}",
+        # uv has chosen the versions, and by design it passes over upper limits on Python.
+        "--ignore-requires-python",
         *(f"--platform={tag}_{machine}" for tag in tags),
         *pinned,
     )
