@@ -27,6 +27,8 @@ class SimulatedController:
         self.chip.closed = set(closed)
         # A test may replace these, to lose, keep or change what goes along the cable.
         self.to_chip = self.to_host = lambda data: data
+        # While this is set the chip's time stands still, until the host sends something.
+        self.waits_for_host = False
         self._lock, self._thread = threading.Lock(), None
 
     def __enter__(self):
@@ -94,8 +96,9 @@ class SimulatedController:
         while not self._stop.is_set():
             heard = os.read(end, 4096) if select.select([end], [], [], STEP_S)[0] else b""
             now = time.monotonic()
+            self.waits_for_host &= not heard
             with self._lock:
-                if now >= self._asleep_until:
+                if now >= self._asleep_until and not self.waits_for_host:
                     due = max(due, self.chip.now - STEP_S) + min(now - last, LONGEST_STEP_S)
                     self.chip.run(max(due - self.chip.now, 0))
                     self._exchange(end, heard)
