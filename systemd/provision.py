@@ -22,7 +22,8 @@ def main() -> None:
         if system.snapshot.exists() and system.lock(fcntl.LOCK_EX) is not None:
             log.warning("Undoing an upgrade that was interrupted.")
             snapshot.roll_back(system)
-        current = system.current.resolve()
+        if not (current := system.release):
+            return
         is_first_boot = not (current / release.FINISHED).exists()
         if is_first_boot:
             release.prepare(system, current)
