@@ -1,5 +1,6 @@
 """The real driver against the compiled firmware under simavr, over a pseudo-terminal."""
 
+import re
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -13,7 +14,7 @@ from support.peers import wait_until
 from firmware_bridge.board import Card, Signal
 from firmware_bridge.controller import driver
 from firmware_bridge.controller.driver import ControllerBoard
-from firmware_bridge.controller.protocol import QUIET_S
+from firmware_bridge.controller.protocol import LIFE_S, QUIET_S, Command
 from firmware_bridge.errors import RelayError
 
 HOST = """
@@ -178,11 +179,13 @@ def test_an_unlock_that_failed_does_not_happen_when_its_frames_arrive(controller
         start = controller.chip.now
         with pytest.raises(RelayError, match="did not confirm"):
             board.unlock(3)
-    # The simulated clock falls behind the host's if this machine is busy.
-    wait_until(lambda: controller.chip.now > start + 0.45)
-    assert len(b"".join(held)) > 100
-    controller.send(b"".join(reversed(held)))
-    pass_time(controller, 0.05)
+        # The simulated clock falls behind the host's if this machine is busy.
+        wait_until(lambda: controller.chip.now > start + LIFE_S)
+        # Without the LOCK that follows them, which would take their sequence number.
+        unlocks = re.findall(rb":..%02X.*\n" % Command.UNLOCK, b"".join(held))
+        assert unlocks
+        controller.send(b"".join(unlocks))
+        pass_time(controller, 0.05)
     assert controller.pulses == []
 
 
