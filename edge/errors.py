@@ -21,9 +21,13 @@ class StoreError(NightgateError):
     """The state folder cannot be read or written, or is in use."""
 
 
+class NotRunningError(NightgateError):
+    """The action needs a running terminal, and there is none."""
+
+
 class CameraError(NightgateError):
     """A camera cannot be opened, or stopped giving frames."""
 
 
 class DoorError(NightgateError):
-    """The door's relay cannot be reached."""
+    """The door's board cannot be reached, or may not unlock."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -61,12 +62,14 @@ class Pipeline:
             "nir": (by_day + by_night) / 2,
         }
         """The least similarity between the embeddings of two observations of one face."""
-        self._false_accept_rate = config.access.false_accept_rate
+        self.false_accept_rate = config.access.false_accept_rate
 
     def gallery(self, enrolled: Sequence[Enrolled], space: Space | None = None) -> Gallery:
         """`space` is a site's calibrated one."""
-        at_the_door = (space or self.space).raised_to(crowd_bases(self.space, enrolled))
-        return Gallery(enrolled, at_the_door, self._false_accept_rate)
+        return Gallery(enrolled, self.at_the_door(enrolled, space), self.false_accept_rate)
+
+    def at_the_door(self, enrolled: Sequence[Enrolled], space: Space | None) -> Space:
+        return (space or self.space).raised_to(crowd_bases(self.space, enrolled))
 
     def observe(self, pair: Pair, site: Site, thorough: bool = False) -> Observation:
         """Stops at the first refusal, unless `thorough`. The reason is the same either way."""
@@ -74,17 +77,23 @@ class Pipeline:
         seen, probe = examined.seen, examined.probe
         if probe is None:
             return seen
+        started_s = time.perf_counter()
         match = site.gallery.identify(probe)
         if seen.live:
             seen = replace(seen, reason=match.reason, embedding=site.gallery.signature(probe))
         person = match.best if match.reason is Reason.MATCH else None
-        return replace(seen, person=person, similarity=match.similarity, margin=match.margin)
+        took_s = {**seen.took_s, "match": time.perf_counter() - started_s}
+        return replace(
+            seen, person=person, similarity=match.similarity, margin=match.margin, took_s=took_s
+        )
 
     def examine(self, pair: Pair, judges: Mapping[Mode, Judge], thorough: bool) -> Examined:
+        started_s = time.perf_counter()
         sighting = sight(pair, self.detector)
         flaw = _lens_fault(pair, sighting) or sighting.flaw
         seen = Observation(flaw or Reason.UNSURE, sighting.mode, sighting.place)
-        seen = replace(seen, digests=frozenset(digest(view) for view in sighting.views))
+        digests, sighted_s = frozenset(map(digest, sighting.views)), time.perf_counter()
+        seen = replace(seen, digests=digests, took_s={"detect": sighted_s - started_s})
         if not sighting.views or (flaw and not thorough):
             return Examined(seen)
         probe = self.probe(sighting.views)
@@ -95,7 +104,8 @@ class Pipeline:
                 self.identity_cues(probe),
             )
         )
-        seen = replace(seen, liveness=verdict.score or 0.0)
+        took_s = {**seen.took_s, "liveness": time.perf_counter() - sighted_s}
+        seen = replace(seen, liveness=verdict.score or 0.0, took_s=took_s)
         if not flaw:
             seen = replace(seen, reason=verdict.reason, live=verdict.live)
         if seen.live:

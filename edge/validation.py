@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+
+from edge.errors import InputError
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -17,6 +19,17 @@ class Strict(BaseModel):
     """Refuses unknown keys: on a lock, a misspelt setting must not pass for a default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, strict=True)
+
+
+Record = TypeVar("Record", bound=Strict)
+
+
+def revised(record: Record, changes: Mapping[str, object]) -> Record:
+    """A copy with what a user typed, which is checked as the rest was."""
+    try:
+        return record.model_validate({**dict(record), **changes})
+    except ValidationError as error:
+        raise InputError(explain(error, type(record)).strip().removeprefix("file: ")) from error
 
 
 def check_driver_keys(section: BaseModel, driver: str, keys: Sequence[str], required: int) -> None:

@@ -21,6 +21,9 @@ Runtime = Literal["litert", "onnx", "cuda", "tensorrt"]
 BANDS: tuple[Band, ...] = ("vis", "nir")
 MODES: tuple[Mode, ...] = ("both", "nir", "vis")
 
+Latch = Literal["lockdown", "tamper", "restored"]
+LATCHES: tuple[Latch, ...] = ("lockdown", "tamper", "restored")
+
 Kind = Literal["vis", "nir", "hallucinated"]
 KINDS: dict[Band, tuple[Kind, ...]] = {"vis": ("vis",), "nir": ("nir", "hallucinated")}
 Faceprint = Mapping[Kind, Floats]
@@ -54,6 +57,17 @@ class Reason(str, Enum):
     NIR_DARK = "nir_dark"
     TOO_FEW_FRAMES = "too_few_frames"
 
+    SUSPENDED = "suspended"
+    NOT_ALLOWED = "not_allowed_here"
+    NOT_YET_VALID = "not_yet_valid"
+    EXPIRED = "expired"
+    OUTSIDE_HOURS = "outside_hours"
+    CLOCK = "clock_untrusted"
+    NO_CARD = "no_card"
+    LOCKDOWN = "lockdown"
+    TAMPER = "tamper"
+    RESTORED = "restored"
+
     LENS_COVERED = "lens_covered"
     ERROR = "error"
 
@@ -83,6 +97,17 @@ _HINTS = {
     Reason.ONE_BAND_ONLY: "Stand in the middle, where both cameras see you.",
     Reason.NIR_DARK: "Come closer. If this stays, the infrared light is off.",
     Reason.TOO_FEW_FRAMES: "Look at the camera a little longer.",
+    Reason.SUSPENDED: "Your access is suspended.",
+    Reason.NOT_ALLOWED: "You have no access at this door.",
+    Reason.NOT_YET_VALID: "Your access has not begun yet.",
+    Reason.EXPIRED: "Your access has ended.",
+    Reason.OUTSIDE_HOURS: "You have no access at this time.",
+    Reason.CLOCK: "The terminal does not know the time. Use another way in.",
+    Reason.NO_CARD: "You have no card number for this door. Ask for one.",
+    Reason.LOCKDOWN: "This door is locked down.",
+    **dict.fromkeys(
+        (Reason.TAMPER, Reason.RESTORED), "The terminal is out of service. Use another way in."
+    ),
     Reason.LENS_COVERED: "The colour camera is covered. Clear it, or use another way in.",
     Reason.ERROR: "The terminal has a fault. Use another way in.",
 }
@@ -166,3 +191,5 @@ class Observation:
     """Of a live face, to tell one stranger from the next. It is never stored."""
     crops: Mapping[Band, Image] = field(default_factory=dict, repr=False, compare=False)
     """Of a live face, aligned."""
+    took_s: Mapping[str, float] = field(default_factory=dict, repr=False, compare=False)
+    """By each stage that ran."""

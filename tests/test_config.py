@@ -28,7 +28,7 @@ def load(folder, content):
         (DOOR + "unlock_s = 300", "door.unlock_s = 300: should be less than or equal to 30"),
         (DOOR + "unlock_s = nan", "door.unlock_s"),
         (DOOR + 'unlock_s = "3"', "door.unlock_s"),
-        ('[door]\ndriver = "lcus"', "door.port: this key is required"),
+        ('[door]\ndriver = "lcus"', "the lcus driver needs the key `port`"),
         ("door = 1", r"should be a section, written \[door\]"),
         ('[terminal]\nid = "a/#"', "terminal.id.*only letters, digits and these: _ -"),
         ("[access]\nfalse_accept_rate = 0.5", "at most 0.01.*smaller is stricter"),

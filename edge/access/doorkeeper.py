@@ -29,7 +29,7 @@ Verdict = Outcome | RepeatedAttempts
 
 class Doorkeeper:
     def __init__(self, frames: int, same_face: Mapping[Mode, float]) -> None:
-        self._frames, self._same_face = frames, same_face
+        self.frames, self._same_face = frames, same_face
         self._visit: Visit | None = None
         self._last_face: dict[Mode, Floats] = {}
         self._attempts_s: deque[float] = deque(maxlen=ATTEMPTS)
@@ -46,7 +46,7 @@ class Doorkeeper:
         if self._is_another_face(seen):
             verdicts += filter(None, [leave(self._visit)])
             self._visit = next_in_line(self._visit)
-        frames = self._frames * (WARY_FACTOR if now_s < self._wary_until_s else 1)
+        frames = self.frames * (WARY_FACTOR if now_s < self._wary_until_s else 1)
         before = self._visit
         self._visit, outcome = weigh(self._visit, seen, now_s, frames)
         if outcome:

@@ -22,19 +22,30 @@ def main() -> None:
         calibrate,
         commission,
         demo,
+        door,
         events,
         inspection,
+        kit,
         people,
+        rules,
+        status,
         terminal,
+        version,
     )
     from edge.cli.shell import new_app, run_app
 
     app = new_app("A face-recognition door terminal that works in the dark.")
+    app.callback()(version.options)
     app.command()(demo.demo)
     app.command()(terminal.run)
     app.command()(terminal.replay)
     app.command()(inspection.inspect)
     app.add_typer(people.app, name="people")
+    app.add_typer(rules.groups, name="groups")
+    app.add_typer(rules.holidays, name="holidays")
+    app.add_typer(rules.clock, name="clock")
+    app.add_typer(door.app, name="door")
+    app.command()(status.status)
     app.command()(commission.commission)
     app.command()(calibrate.calibrate)
     app.command()(arming.arm)
@@ -42,4 +53,5 @@ def main() -> None:
     app.command()(events.events)
     app.add_typer(bundle.app, name="bundle")
     app.command()(bench.bench)
+    app.command()(kit.kit)
     run_app(app)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from edge.cli.choices import BandChoice
-from edge.cli.shell import ConfigFile
+from edge.cli.shell import ConfigFile, prompt
 from edge.config import load_config
 from edge.errors import InputError
 from edge.values import Band
@@ -63,7 +63,5 @@ def _show(report: str, path: Path, passed: bool) -> bool:
     return passed
 
 
-def _ask(prompt: str) -> None:
-    print(f"{prompt} Then press Enter.", file=sys.stderr, flush=True)
-    if not sys.stdin.readline():
-        raise InputError("Commissioning needs someone at the keyboard. Run it in a terminal.")
+def _ask(step: str) -> None:
+    prompt(f"{step} Then press Enter.")

@@ -35,14 +35,17 @@ def _line(event: Event) -> str:
     local_time = datetime.fromisoformat(event.time).astimezone()
     notes = [event.person.name if event.person else None, details.get("message")]
     if event.type == "access":
-        notes += [f"mode {details['mode']}", "unlocked" if details["unlocked"] else "stayed locked"]
+        notes += [f"mode {details['mode']}"]
+    if "unlocked" in details:
+        opened = "unlocked" if details["unlocked"] else "stayed locked"
+        notes.append("card sent" if details.get("card_sent") else opened)
     if isinstance(modes := details.get("modes"), list):
         notes.append(" ".join(modes))
-    notes += [details.get("how"), details.get("bundle")]
+    notes += [details.get("how"), details.get("bundle"), details.get("by")]
     if "passed" in details:
         notes.append("passed" if details["passed"] else "failed")
     notes.append("replayed" if details.get("replayed") else None)
     return (
-        f"{local_time:%Y-%m-%d %H:%M:%S}  {details.get('decision', event.type)!s:7}  "
+        f"{local_time:%Y-%m-%d %H:%M:%S}  {details.get('decision', event.type)!s:8}  "
         f"{details['reason']!s:21}  {', '.join(str(note) for note in notes if note)}"
     ).rstrip()

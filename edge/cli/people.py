@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -14,7 +15,9 @@ from edge.cli.choices import BandChoice
 from edge.cli.shell import AsJson, ConfigFile, new_app
 from edge.config import load_config
 from edge.errors import InputError
+from edge.operations.dates import read_date
 from edge.operations.people import clean_name, list_people, remove_person
+from edge.operations.rules import describe_terms, set_terms
 
 if TYPE_CHECKING:
     from edge.operations.enrol import Enrolment
@@ -102,9 +105,48 @@ def list_(as_json: AsJson = False, config: ConfigFile = None) -> None:
     people = list_people(settings)
     for person in people:
         line = f"{person.id}  {_photos(person.photos):9}  {person.added[:10]}  {person.name}"
-        print(json.dumps(vars(person)) if as_json else line)
+        if as_json:
+            record = vars(person) | person.terms.model_dump(mode="json")
+            print(json.dumps({key: value for key, value in record.items() if key != "terms"}))
+        else:
+            print(f"{line}  {describe_terms(person.terms)}".rstrip())
     if not people:
         print(f"Nobody is enrolled in {settings.terminal.state}.", file=sys.stderr)
+
+
+@app.command("set")
+def set_(
+    id_or_name: str,
+    groups: Annotated[
+        str | None, typer.Option(metavar="A,B", help='With "", any door at any time.')
+    ] = None,
+    card: Annotated[
+        str | None, typer.Option(metavar="[FACILITY:]NUMBER", help='For a panel. "" removes it.')
+    ] = None,
+    valid_from: Annotated[
+        str | None, typer.Option("--from", metavar="DATE", help='The first day. "" removes it.')
+    ] = None,
+    valid_until: Annotated[
+        str | None, typer.Option("--until", metavar="DATE", help='The last day. "" removes it.')
+    ] = None,
+    suspended: Annotated[bool | None, typer.Option("--suspend/--resume")] = None,
+    extra_time: Annotated[
+        bool | None, typer.Option("--extra-time/--no-extra-time", help="The longer pulse.")
+    ] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Change a person's access. What is not named stays as it is."""
+    changes: dict[str, object] = {"suspended": suspended, "extra_time": extra_time}
+    changes = {key: value for key, value in changes.items() if value is not None}
+    if groups is not None:
+        changes["groups"] = tuple(name for name in re.split("[,;]", groups) if name.strip())
+    if card is not None:
+        changes["card"] = card or None
+    for key, typed in (("valid_from", valid_from), ("valid_until", valid_until)):
+        if typed is not None:
+            changes[key] = read_date(typed) if typed else None
+    person, terms = set_terms(load_config(config), id_or_name, changes)
+    print(f"{person.name} ({person.id}): {describe_terms(terms) or 'any door, at any time'}.")
 
 
 @app.command()

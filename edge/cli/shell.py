@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from edge.errors import NightgateError
+from edge.errors import InputError, NightgateError
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
@@ -59,6 +59,13 @@ def run_app(app: typer.Typer) -> None:
     except OSError as error:
         print(f"Error: {error}. Check that path, and the disk.", file=sys.stderr)
         sys.exit(2)
+
+
+def prompt(text: str) -> str:
+    print(text, file=sys.stderr, flush=True)
+    if not (line := sys.stdin.readline()):
+        raise InputError("This needs someone at the keyboard. Run it in a terminal.")
+    return line.strip()
 
 
 def never_suspend() -> None:

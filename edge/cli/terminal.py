@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import signal
+import threading
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -15,13 +18,18 @@ from edge.store.events import Event
 
 
 def run(config: ConfigFile = None) -> None:
-    """Run the terminal on its cameras, until it is stopped."""
-    from edge.daemon import run as daemon
-
+    """Run the terminal on its cameras, until it is stopped. SIGHUP reloads the configuration."""
+    reload_asked = threading.Event()
     never_suspend()
-    # Events go to the store and the broker only: erasure could not reach names in a system log.
+    signal.signal(signal.SIGHUP, lambda *_: reload_asked.set())
+    from edge.daemon import run as daemon
+    from edge.daemon.notify import log_to_journal
+
+    log_to_journal()
+    # A service waits for a missing device. Someone at the keyboard would rather hear at once.
+    patient = "NOTIFY_SOCKET" in os.environ
     with suppress(KeyboardInterrupt):
-        daemon.run(load_config(config), on_event=lambda _: None)
+        daemon.run(lambda: load_config(config), reload_asked, patient)
 
 
 def replay(

@@ -1,29 +1,22 @@
-"""The configuration file. docs/configuration.md lists every key."""
+"""The configuration file. docs/configuration.md is made from these models."""
 
 from __future__ import annotations
 
-import ipaddress
 import os
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import tomli
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from edge.config.cameras import CamerasConfig
+from edge.config.clock import ClockConfig
 from edge.config.door import DoorConfig
 from edge.config.fields import FilePath
 from edge.config.mqtt import MqttConfig
 from edge.errors import ConfigError
 from edge.validation import Strict, explain
-from edge.values import BANDS, Band, Mode, Runtime
+from edge.values import Runtime
 
 DEFAULT_FILE = Path("/etc/nightgate/nightgate.toml")
 MAX_BYTES = 100_000
@@ -45,27 +38,54 @@ def _default_folder(variable: str, otherwise: str) -> Path:
 
 class TerminalConfig(Strict):
     # The id is part of MQTT topics, where `/`, `+` and `#` have meanings.
-    id: str = Field(default="door", pattern=r"^[A-Za-z0-9_-]+$", max_length=64)
+    id: str = Field(
+        default="door",
+        pattern=r"^[A-Za-z0-9_-]+$",
+        max_length=64,
+        description="Names the terminal in events and topics: letters, digits, `-` and `_`",
+    )
     state: FilePath = Field(
-        default_factory=lambda: _default_folder("XDG_STATE_HOME", ".local/state")
+        default_factory=lambda: _default_folder("XDG_STATE_HOME", ".local/state"),
+        description="Holds the database and its key. By default `nightgate` in `XDG_STATE_HOME` "
+        "or `~/.local/state`. `NIGHTGATE_STATE` overrides it",
     )
 
 
 class ModelsConfig(Strict):
-    folder: FilePath = Field(default_factory=lambda: _default_folder("XDG_CACHE_HOME", ".cache"))
-    bundle: FilePath | None = None
-    runtime: Runtime | None = None
+    folder: FilePath = Field(
+        default_factory=lambda: _default_folder("XDG_CACHE_HOME", ".cache"),
+        description="Holds [YuNet and SFace](../models/README.md#downloaded-on-first-use), which "
+        "first use downloads (39 MB) unless they are there. By default `nightgate` in "
+        "`XDG_CACHE_HOME` or `~/.cache`. `NIGHTGATE_MODELS` overrides it",
+    )
+    bundle: FilePath | None = Field(
+        default=None,
+        description="A folder from `nightgate-export convert`. By default the "
+        "[installed](bundles.md#installing) bundle, or the shipped one",
+    )
+    runtime: Runtime | None = Field(
+        default=None, description="[What runs the models](bundles.md#runtimes), if not the bundle's"
+    )
 
 
 class AccessConfig(Strict):
     false_accept_rate: Annotated[float, AfterValidator(_not_too_loose)] = Field(
-        default=0.001, ge=1e-6
+        default=0.001,
+        ge=1e-6,
+        description="The share of strangers' visits that may open the door, at most "
+        f"{LOOSEST_FALSE_ACCEPT_RATE}. Smaller is stricter",
     )
-    frames: int = Field(default=3, ge=3, le=15)
+    frames: int = Field(
+        default=3, ge=3, le=15, description="Fresh frames that must agree before a grant"
+    )
 
 
 class CalibrationConfig(Strict):
-    keep_pairs: bool = False
+    keep_pairs: bool = Field(
+        default=False,
+        description="Keeps enrolled people's faces from daytime grants, for "
+        "[`nightgate calibrate`](calibration.md)",
+    )
 
 
 class Config(Strict):
@@ -74,8 +94,17 @@ class Config(Strict):
     cameras: CamerasConfig = CamerasConfig()
     access: AccessConfig = AccessConfig()
     calibration: CalibrationConfig = CalibrationConfig()
+    clock: ClockConfig = ClockConfig()
     door: DoorConfig | None = None
     mqtt: MqttConfig | None = None
+
+    @model_validator(mode="after")
+    def _the_light_is_not_on_the_doors_lines(self) -> Config:
+        light, door = self.cameras.illuminator, self.door
+        # Whatever the chips are called: one chip has two names, its label and its path.
+        if light and door and door.driver == "gpio" and light.line in door.lines:
+            raise ValueError("cameras.illuminator.line is one of the door's lines; use another")
+        return self
 
     def with_bundle(self, folder: Path | None) -> Config:
         """With None, the configured bundle stays."""

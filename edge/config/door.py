@@ -19,8 +19,8 @@ _KEYS = {
     "kmtronic": ("port", "channel", *_TIMES[:2]),
     "waveshare": ("port", "channel", "address", "baud", "inputs", *_TIMES),
     "gpio": ("line", "chip", "active_low", "inputs", *_TIMES),
-    "controller": ("port", "wiegand", "inputs", *_TIMES),
-    "osdp": ("port", "key_file", "address", "baud", "wiegand"),
+    "controller": ("port", "wiegand", "facility", "inputs", *_TIMES),
+    "osdp": ("port", "key_file", "address", "baud", "wiegand", "facility"),
 }
 _LAST_INPUT = {"waveshare": 8, "controller": 4}
 
@@ -47,6 +47,14 @@ class InputsConfig(Strict):
     @property
     def wired(self) -> dict[Input, int]:
         return {name: number for name in INPUTS if (number := getattr(self, name)) is not None}
+
+    def active(self, closed: frozenset[int]) -> frozenset[Input]:
+        """Those that are away from rest. A cut wire reads as an open door, or as tampering."""
+        return frozenset(
+            name
+            for name, number in self.wired.items()
+            if (number in closed) ^ (name in ("contact", "tamper")) ^ (name in self.invert)
+        )
 
 
 class DoorConfig(Strict):
@@ -80,6 +88,9 @@ class DoorConfig(Strict):
         description="The card format. With it, the controller sends card numbers to a panel, and "
         "leaves its relay off for faces. osdp always sends them, by default in 26 bits",
     )
+    facility: int = Field(
+        default=0, ge=0, le=65535, description="The facility code of cards that name none"
+    )
     key_file: FilePath | None = Field(
         default=None, description="For osdp: holds the secure channel's key, as 32 hex digits"
     )
@@ -108,12 +119,16 @@ class DoorConfig(Strict):
         check_driver_keys(self, self.driver, _KEYS[self.driver], 2 if self.driver == "osdp" else 1)
         if self.address > 126 if self.driver == "osdp" else self.address == 0:
             raise ValueError("address should be 1 to 247 for Modbus, and 0 to 126 for OSDP")
-        numbers, last = list(self.inputs.wired.values()), _LAST_INPUT.get(self.driver)
-        if len({*numbers, self.line}) <= len(numbers):
+        if len(set(self.lines)) < len(self.lines):
             raise ValueError("each input, and the relay's line, needs a number of its own")
-        if last and not all(1 <= number <= last for number in numbers):
+        last = _LAST_INPUT.get(self.driver)
+        if last and not all(1 <= number <= last for number in self.lines):
             raise ValueError(f"the {self.driver} driver's inputs are numbered 1 to {last}")
         return self
+
+    @property
+    def lines(self) -> list[int]:
+        return [each for each in (self.line, *self.inputs.wired.values()) if each is not None]
 
     @property
     def card_bits(self) -> Literal[26, 34] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
@@ -12,8 +13,10 @@ from pathlib import Path
 from edge.capture.recording import recorded_pairs
 from edge.config import Config
 from edge.daemon.cameras import Cameras
+from edge.daemon.front_ends import open_front_ends
+from edge.daemon.notify import Notifier
 from edge.daemon.terminal import Terminal
-from edge.errors import ConfigError, InputError
+from edge.errors import ConfigError, InputError, NightgateError
 from edge.pipeline import Pipeline
 from edge.store.events import Event
 from edge.values import Band, Observation, Pair
@@ -23,34 +26,32 @@ log = logging.getLogger(__name__)
 WAIT_S = 0.2
 
 
-def run(config: Config, on_event: Callable[[Event], None]) -> None:
-    """The daemon. It ends on KeyboardInterrupt, or with a recording that does not loop."""
-    fitted = config.cameras.fitted
-    if not fitted:
-        raise ConfigError(
-            "No camera is configured. Add [cameras.nir], [cameras.vis] or both to the file that "
-            "--config names, or try `nightgate demo`."
-        )
-    recorded = any(camera.driver == "recording" for camera in fitted.values())
-    with (
-        Terminal(config, Pipeline(config), on_event, replayed=recorded).running() as terminal,
-        closing(Cameras(fitted, terminal)) as cameras,
-    ):
-        steps = watch(terminal, cameras)
-        # After the first frame, by when a changed camera has disarmed its modes.
-        next(steps, None)
-        _give_back_memory()
-        _announce(config, terminal)
-        for _ in steps:
-            pass
-        terminal.finish_pulse()
+def run(read_config: Callable[[], Config], reload_asked: threading.Event, patient: bool) -> None:
+    """The daemon. It ends on KeyboardInterrupt, or with a recording that does not loop.
+
+    If `patient`, a device that is missing at the start is a fault, and is waited for.
+    """
+    config, notifier = _with_cameras(read_config()), Notifier()
+    # Events go to the store and the broker only: erasure could not reach names in a system log.
+    terminal = Terminal(config, Pipeline(config), lambda _: None, _is_recorded(config))
+    with terminal.running(patient):
+        open_front_ends(terminal)
+        try:
+            while _serve(terminal, notifier, read_config, reload_asked, patient):
+                patient = True
+            terminal.finish_pulse()
+        finally:
+            notifier.stopping()
 
 
 def watch(terminal: Terminal, cameras: Cameras) -> Iterator[tuple[Pair, Observation] | None]:
     """Handles each newest pair and yields it, or yields None after a short wait for one."""
+    terminal.gauges.frame_rates = lambda: cameras.frame_rates
     while not cameras.ended:
         if pair := cameras.next_pair(WAIT_S):
-            yield pair, terminal.handle(pair)
+            seen = terminal.handle(pair)
+            cameras.meter(seen.place)
+            yield pair, seen
         else:
             terminal.pass_time(time.monotonic())
             yield None
@@ -60,6 +61,7 @@ def replay(config: Config, sources: Mapping[Band, Path], on_event: Callable[[Eve
     """Every recorded frame, as fast as it can be judged, with the configured door and broker."""
     pairs = recorded_pairs(sources)
     with Terminal(config, Pipeline(config), on_event, replayed=True).running() as terminal:
+        open_front_ends(terminal, replay=True)
         try:
             for pair in pairs:
                 terminal.handle(pair)
@@ -70,17 +72,84 @@ def replay(config: Config, sources: Mapping[Band, Path], on_event: Callable[[Eve
         terminal.finish_pulse()
 
 
+def _serve(
+    terminal: Terminal,
+    notifier: Notifier,
+    read_config: Callable[[], Config],
+    reload_asked: threading.Event,
+    patient: bool,
+) -> bool:
+    """Returns true when a reload has changed the cameras, and false when they have ended."""
+    fitted = terminal.config.cameras
+    with closing(Cameras(fitted, terminal, patient)) as cameras:
+        steps = watch(terminal, cameras)
+        # After the first frame, by when a changed camera has disarmed its modes.
+        next(steps, None)
+        _give_back_memory()
+        notifier.ready(_announce(terminal))
+        for _ in steps:
+            notifier.alive()
+            if reload_asked.is_set():
+                reload_asked.clear()
+                _reload(terminal, read_config)
+                if terminal.config.cameras != fitted:
+                    return True
+    return False
+
+
+def _reload(terminal: Terminal, read_config: Callable[[], Config]) -> None:
+    """The door's thread runs on throughout. If anything is refused, the old settings stay."""
+    old = terminal.config
+    try:
+        new = _with_cameras(read_config())
+        if (new.terminal, new.models, _is_recorded(new)) != (
+            old.terminal,
+            old.models,
+            _is_recorded(old),
+        ):
+            raise ConfigError("Changes to [terminal], [models] or recordings need a restart.")
+        _apply(terminal, new)
+    except NightgateError as error:
+        if terminal.config is not old:
+            _apply(terminal, old)
+        terminal.report_fault("reload", f"The configuration was not reloaded. {error}")
+    else:
+        terminal.clear_fault("reload")
+        log.info("The configuration is reloaded.")
+
+
+def _apply(terminal: Terminal, config: Config) -> None:
+    terminal.reconfigure(config)
+    terminal.front_ends.close()
+    open_front_ends(terminal)
+
+
+def _with_cameras(config: Config) -> Config:
+    if not config.cameras.fitted:
+        raise ConfigError(
+            "No camera is configured. Run `nightgate init`, add [cameras.nir], [cameras.vis] or "
+            "both to the file that --config names, or try `nightgate demo`."
+        )
+    return config
+
+
+def _is_recorded(config: Config) -> bool:
+    return any(camera.driver == "recording" for camera in config.cameras.fitted.values())
+
+
 def _give_back_memory() -> None:
     """Loading frees about 100 MB that glibc would otherwise keep."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 
 
-def _announce(config: Config, terminal: Terminal) -> None:
+def _announce(terminal: Terminal) -> str:
     states = (
         f"Mode {mode} is armed ({terminal.armed[mode]})."
         if mode in terminal.armed
         else f"Mode {mode} is not armed, and never unlocks."
-        for mode in config.cameras.modes
+        for mode in terminal.config.cameras.modes
     )
-    log.info("Terminal %s is watching. %s", config.terminal.id, " ".join(states))
+    watching = f"Terminal {terminal.config.terminal.id} is watching."
+    log.info("%s %s", watching, " ".join(states))
+    return watching

@@ -6,32 +6,37 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
+from edge.access.beckon import Beckoner
 from edge.access.doorkeeper import WARY_S, Doorkeeper, RepeatedAttempts, Verdict
 from edge.access.evidence import Outcome
 from edge.config import Config
-from edge.daemon.delivery import Delivery
-from edge.daemon.door import Door
-from edge.daemon.journal import Journal
+from edge.daemon.door import Admission
+from edge.daemon.doorway import Doorway
+from edge.daemon.gauges import Gauges
 from edge.daemon.pair_keeper import Granted, PairKeeper
 from edge.daemon.roster import Roster
 from edge.daemon.worker import describe
 from edge.errors import ModelError
+from edge.operations.admission import card_of, objection
 from edge.operations.arming import note_camera
 from edge.pipeline import Pipeline
-from edge.store.events import Event, EventType
+from edge.store import terms
+from edge.store.events import Event
 from edge.store.lock import sole_terminal
-from edge.values import Band, Mode, Observation, Pair, Person, Reason
+from edge.values import Band, Mode, Observation, Pair, Reason
 from edge.vision.sighting import mode_of
 from edge.vision.stillness import Stillness
 from edge.vision.track import Tracker
+from firmware_bridge.board import Signal
 
 log = logging.getLogger(__name__)
 
 # By then the person in the frame may no longer be the person at the door.
 DEADLINE_S = 2.0
-JOURNAL_FINISH_S = 15.0
-LENS_FAULT_EVERY_S = 600.0
+# So that a fault which comes and goes with the light is not logged at every frame.
+FAULT_LINGERS_S = 60.0
 
 _LENS_COVERED = (
     "The visible camera is dark while the NIR camera sees daylight, so nobody is let in. "
@@ -43,58 +48,60 @@ class Terminal:
     def __init__(
         self, config: Config, pipeline: Pipeline, on_event: Callable[[Event], None], replayed: bool
     ) -> None:
-        self._config, self._pipeline, self._replayed = config, pipeline, replayed
-        self._journal = Journal(config, on_event)
-        self._roster = Roster(config, pipeline, self.report_fault)
-        self._tracker, self._stillness = Tracker(), Stillness()
+        self.config, self.pipeline, self.gauges = config, pipeline, Gauges()
+        self.doorway = Doorway(config, on_event, replayed)
+        journal = self._journal = self.doorway.journal
+        self.report_fault, self.clear_fault = journal.report_fault, journal.clear_fault
+        self.roster = Roster(config, pipeline, journal, self.gauges.give_way)
+        self._used = self.roster.latest
+        """The copy by which the last face was named."""
+        self._tracker, self._stillness, self._beckoner = Tracker(), Stillness(), Beckoner()
         self._doorkeeper = Doorkeeper(config.access.frames, pipeline.same_face)
-        self._pairs = PairKeeper(config.terminal.state) if config.calibration.keep_pairs else None
-        self._door: Door | None = None
-        self._now_s = self._next_lens_fault_s = 0.0
-        self._last_error: str | None = None
+        self._pairs = PairKeeper(config.terminal.state)
+        self._now_s = 0.0
+        self._faults_seen_s: dict[str, float] = {}
+        self.front_ends = ExitStack()
+        """Closed last, so that the last events can still be delivered."""
 
     @contextmanager
-    def running(self) -> Iterator[Terminal]:
+    def running(self, patient: bool = False) -> Iterator[Terminal]:
         """On the way out, in this order: the door locks, events are saved, then delivered."""
-        config = self._config
         with ExitStack() as stack:
-            stack.enter_context(
-                sole_terminal(config.terminal.state, self._pipeline.bundle.embedding_version)
-            )
-            door = self._door = Door(config.door, self.report_fault) if config.door else None
-            if config.mqtt:
-                delivery = Delivery(config.mqtt, config.terminal.id, config.terminal.state)
-                delivery.start()
-                stack.callback(delivery.close)
-            self._journal.start()
-            stack.callback(self._journal.stop, JOURNAL_FINISH_S)
-            self._roster.start()
-            stack.callback(self._roster.stop, 1.0)
-            if self._pairs:
-                self._pairs.start()
-                stack.callback(self._pairs.stop, 1.0)
-            if door:
-                door.start()
-                stack.callback(door.close)
+            state, model = self.config.terminal.state, self.pipeline.bundle.embedding_version
+            stack.enter_context(sole_terminal(state, model))
+            stack.enter_context(self.front_ends)
+            for worker in (self.roster, self._pairs):
+                worker.start()
+                stack.callback(worker.stop, 1.0)
+            stack.enter_context(self.doorway.running(patient))
             stack.callback(self.end_visit)
             self._report_old_models()
             yield self
 
+    def reconfigure(self, config: Config) -> None:
+        """For all but the terminal's own section and the models'."""
+        self.doorway.reconfigure(config)
+        self._doorkeeper.frames = config.access.frames
+        self.config, self.pipeline.false_accept_rate = config, config.access.false_accept_rate
+
     @property
     def armed(self) -> dict[Mode, str]:
-        return self._roster.latest.armed
+        return self.roster.latest.armed
 
     def handle(self, pair: Pair) -> Observation:
-        revision, seen = self._roster.latest.revision, self._observe(pair)
-        self._now_s = pair.time_s
-        if seen.reason is Reason.LENS_COVERED and pair.time_s >= self._next_lens_fault_s:
-            self._next_lens_fault_s = pair.time_s + LENS_FAULT_EVERY_S
-            self.report_fault(seen.reason.value, _LENS_COVERED)
-        track = self._tracker.follow(seen.place, pair.time_s)
-        verdicts = self._doorkeeper.see(track, seen, pair.time_s)
-        self._act(verdicts)
+        with self.gauges.judging():
+            self._now_s = pair.time_s
+            seen = self._observe(pair)
+            track = self._tracker.follow(seen.place, pair.time_s)
+            verdicts = self._doorkeeper.see(track, seen, pair.time_s)
+            self._act(verdicts)
         if any(isinstance(verdict, Outcome) and verdict.granted for verdict in verdicts):
-            self._keep_pair(seen, revision)
+            self._keep_pair(seen)
+        if self._beckoner.is_due(track, seen, pair.time_s):
+            self._show(Signal.CLOSER)
+            self._journal.record("feedback", reason="come_closer", hint=seen.reason.hint)
+        self._watch_for_faults(seen)
+        self.gauges.note(pair, seen)
         return seen
 
     def pass_time(self, now_s: float) -> None:
@@ -105,42 +112,57 @@ class Terminal:
         self._act(self._doorkeeper.follow(None, self._now_s))
 
     def finish_pulse(self) -> None:
-        if self._door:
-            self._door.finish_pulse()
-
-    def report_fault(self, reason: str, message: str) -> None:
-        log.error("%s", message)
-        self._journal.record(self._event("fault", reason=reason, message=message))
+        if self.doorway.door:
+            self.doorway.door.finish_pulse()
 
     def camera_opened(self, band: Band, identity: str) -> None:
         """Returns only once any mode that this camera disarms is seen to be so."""
-        if disarmed := note_camera(self._config, band, identity):
-            self.report_fault(
-                "camera_changed",
+        if disarmed := note_camera(self.config, band, identity):
+            message = (
                 f"The {band} camera is now {identity}, so these modes are disarmed: "
-                f"{', '.join(disarmed)}. Run `nightgate commission` again.",
+                f"{', '.join(disarmed)}. Run `nightgate commission` again."
             )
-            self._roster.wait_for_next_read()
+            self._warn("camera_changed", message)
+            self.roster.wait_for_next_read()
 
-    def _keep_pair(self, granted: Observation, revision: int) -> None:
+    def _keep_pair(self, granted: Observation) -> None:
         is_tested = granted.mode == "both" and self.armed.get("both") == "commissioned"
-        if self._pairs and is_tested and granted.person:
-            self._pairs.offer(Granted(granted.person, granted.crops, revision), granted.margin)
+        if self.config.calibration.keep_pairs and is_tested and granted.person:
+            pair = Granted(granted.person, granted.crops, self._used.revision)
+            self._pairs.offer(pair, granted.margin)
+
+    def _warn(self, reason: str, message: str) -> None:
+        """A fault that is told once: an operator's next step ends it, which the daemon cannot see."""
+        log.error("%s", message)
+        self._journal.record("fault", reason=reason, message=message)
 
     def _report_old_models(self) -> None:
-        if self._roster.latest.site.calibration_is_outdated:
-            self.report_fault(
+        if self.roster.latest.site.calibration_is_outdated:
+            self._warn(
                 "calibration_outdated",
                 "The models changed, or one of the calibration's people was erased, so only its "
                 "stricter thresholds are in force. Run `nightgate calibrate` again.",
             )
-        for mode, judge in self._roster.latest.site.judges.items():
-            if judge.version != self._pipeline.judge.version:
-                self.report_fault(
+        for mode, judge in self.roster.latest.site.judges.items():
+            if judge.version != self.pipeline.judge.version:
+                self._warn(
                     "liveness_model_refused",
                     f"The new liveness model failed on the stored samples of mode {mode}, so the "
                     "old one still runs. Run `nightgate commission` again.",
                 )
+
+    def _watch_for_faults(self, seen: Observation) -> None:
+        if seen.reason is Reason.LENS_COVERED:
+            self._note_fault("lens_covered", _LENS_COVERED)
+        for reason, seen_s in list(self._faults_seen_s.items()):
+            if self._now_s - seen_s > FAULT_LINGERS_S:
+                del self._faults_seen_s[reason]
+                self.clear_fault(reason)
+
+    def _note_fault(self, reason: str, message: str) -> None:
+        if reason not in self._faults_seen_s:
+            self.report_fault(reason, message)
+        self._faults_seen_s[reason] = self._now_s
 
     def _observe(self, pair: Pair) -> Observation:
         """Safety rule 1: whatever goes wrong in any stage becomes a denial."""
@@ -148,16 +170,15 @@ class Terminal:
         try:
             if self._stillness.is_still(pair):
                 return Observation(Reason.NO_FACE, mode_of(pair))
-            seen = self._pipeline.observe(pair, self._roster.current().site)
+            self._used = self.roster.current()
+            seen = self.pipeline.observe(pair, self._used.site)
             # One missed detection must not end a track, and with it any evidence of an attack.
             is_empty = seen.reason is Reason.NO_FACE and not self._tracker.follow(None, pair.time_s)
             self._stillness.note(pair, is_empty)
             if time.monotonic() - started_s > DEADLINE_S:
                 raise ModelError(f"A frame took over {DEADLINE_S:g} s. Check the board's load.")
         except Exception as error:
-            if (message := describe(error)) != self._last_error:
-                self._last_error = message
-                log.error("%s Nobody is let in meanwhile.", message)
+            self._note_fault("decision", f"{describe(error)} Nobody is let in meanwhile.")
             return Observation(Reason.ERROR, mode_of(pair))
         return seen
 
@@ -165,18 +186,31 @@ class Terminal:
         for verdict in verdicts:
             if isinstance(verdict, RepeatedAttempts):
                 message = f"Several pictures were shown. Grants take longer for {WARY_S:g} s."
-                self._journal.record(
-                    self._event("alert", reason="repeated_attempts", message=message)
-                )
+                self._journal.record("alert", reason="repeated_attempts", message=message)
             else:
-                self._answer(verdict)
+                self._answer(*self._by_the_rules(verdict))
 
-    def _answer(self, outcome: Outcome) -> None:
-        armed = outcome.mode in self.armed
-        unlocked = self._door.unlock() if self._door and outcome.granted and armed else None
-        event = self._event(
+    def _by_the_rules(self, outcome: Outcome) -> tuple[Outcome, Admission | None]:
+        if not (outcome.granted and outcome.person):
+            return outcome, None
+        try:
+            own = terms.parse(self._used.terms.get(outcome.person.id))
+            if reason := objection(self.config, self.doorway.keeper.current(), own):
+                return replace(outcome, reason=reason), None
+            return outcome, Admission(outcome.person, own.extra_time, card_of(self.config, own))
+        except Exception as error:
+            self._note_fault("decision", f"{describe(error)} Nobody is let in meanwhile.")
+            return Outcome(Reason.ERROR, outcome.mode), None
+
+    def _answer(self, outcome: Outcome, admission: Admission | None) -> None:
+        door, armed = self.doorway.door, outcome.mode in self.armed
+        done = door.admit(admission) if door and admission and armed else None
+        self._show(Signal.GRANTED if done else Signal.DENIED)
+        self.gauges.decisions[outcome.reason.value] += 1
+        self._journal.record(
             "access",
             outcome.person,
+            done,
             decision="granted" if outcome.granted else "denied",
             reason=outcome.reason.value,
             hint=outcome.reason.hint,
@@ -184,8 +218,7 @@ class Terminal:
             armed=armed,
             unlocked=False,
         )
-        self._journal.record(event, unlocked)
 
-    def _event(self, kind: EventType, person: Person | None = None, **details: object) -> Event:
-        source = {"terminal": self._config.terminal.id, "replayed": self._replayed}
-        return Event(kind, {**details, **source}, person)
+    def _show(self, signal: Signal) -> None:
+        if self.doorway.door:
+            self.doorway.door.show(signal)

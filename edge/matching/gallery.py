@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edge.bundle.manifest import Tail
+from edge.bundle.manifest import BandPair, Tail
 from edge.matching.embed import Probe
 from edge.matching.faces import Faces
 from edge.matching.space import Space, band_facing
@@ -30,13 +30,25 @@ class Match:
     """See `Observation.margin`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Block:
-    """One band's templates."""
+    """Templates of one band."""
 
+    band: Band
     people: list[Person]
     rows: dict[Band, Floats]
     """As they meet a face in each band."""
+
+    def without(self, ids: Set[str]) -> _Block:
+        gone = [row for row, person in enumerate(self.people) if person.id in ids] if ids else []
+        if not gone:
+            return self
+        rows = {facing: np.delete(each, gone, axis=0) for facing, each in self.rows.items()}
+        return _Block(self.band, [person for person in self.people if person.id not in ids], rows)
+
+    def joined(self, other: _Block) -> _Block:
+        rows = {facing: np.vstack([each, other.rows[facing]]) for facing, each in self.rows.items()}
+        return _Block(self.band, self.people + other.people, rows)
 
 
 class Gallery:
@@ -51,10 +63,23 @@ class Gallery:
     def __len__(self) -> int:
         return self._size
 
-    def extended(self, added: Sequence[Enrolled]) -> Gallery:
-        """Quick, for enrolling many. It shares the old rows, and keeps the old tails."""
+    def changed(self, gone: Set[str], added: Sequence[Enrolled]) -> Gallery:
+        """Without the people of those ids, and with new rows. It shares the blocks that stay."""
         gallery = copy.copy(self)
-        gallery._blocks, gallery._size = self._blocks + self._placed(added), self._size + len(added)
+        gallery._blocks = [block for each in self._blocks if (block := each.without(gone)).people]
+        for block in self._placed(added):
+            # Blocks of like size are joined, so that they stay few and no row is copied often.
+            for older in [each for each in reversed(gallery._blocks) if each.band == block.band]:
+                if len(older.people) <= 2 * len(block.people):
+                    gallery._blocks.remove(older)
+                    block = older.joined(block)
+            gallery._blocks.append(block)
+        gallery._size = sum(len(block.people) for block in gallery._blocks)
+        return gallery
+
+    def with_tails(self, tails: Mapping[BandPair, Tail]) -> Gallery:
+        gallery = copy.copy(self)
+        gallery._space = replace(self._space, tails=tails)
         return gallery
 
     def identify(self, probe: Probe) -> Match:
@@ -103,20 +128,20 @@ class Gallery:
     def signature(self, face: Faceprint) -> Floats:
         """To tell a face from the one before it, by an embedding that the search needs anyway."""
         band = band_facing(face, "vis")
-        has_own_band = any(theirs == band for theirs, _ in self._blocks)
+        has_own_band = any(block.band == band for block in self._blocks)
         return self._space.place(face, band, band if has_own_band else "vis")
 
-    def _placed(self, enrolled: Sequence[Enrolled]) -> list[tuple[Band, _Block]]:
+    def _placed(self, enrolled: Sequence[Enrolled]) -> list[_Block]:
         blocks = []
         for band in BANDS:
             if faces := Faces.of(enrolled, band):
                 rows = {facing: self._space.place(faces.rows, band, facing) for facing in BANDS}
-                blocks.append((band, _Block([e.person for e in enrolled if e.band == band], rows)))
+                blocks.append(_Block(band, [e.person for e in enrolled if e.band == band], rows))
         return blocks
 
     def _compare(self, face: Faceprint) -> Iterator[tuple[list[Person], Floats, Tail]]:
         """Similarities to each block, with how strangers score in that pair of bands."""
-        for theirs, block in self._blocks:
-            ours = band_facing(face, theirs)
+        for block in self._blocks:
+            ours, theirs = band_facing(face, block.band), block.band
             scores = block.rows[ours] @ self._space.place(face, ours, theirs)
             yield block.people, scores, self._space.tails[band_pair(ours, theirs)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +12,12 @@ from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
 from edge.operations.commission.samples import link_samples, sample_faces
-from edge.operations.gallery import load_enrolled
+from edge.operations.gallery import Rolls
 from edge.operations.people import clean_name
 from edge.pipeline import Pipeline
 from edge.store import people, templates
-from edge.store.database import Database, open_database, revision, transaction
+from edge.store.database import Database, open_database, site_revision, transaction
+from edge.store.details import Details
 from edge.store.vault import Vault
 from edge.values import Band, Enrolled, Faceprint, Person, Template
 
@@ -71,57 +71,40 @@ class Register:
         self._database, self._config, self._pipeline = database, config, pipeline
         self._vault = Vault(config.terminal.state, database)
         # Any re-embedding happens here, before other writers are shut out.
-        self._read()
+        self._rolls = Rolls(database, config, pipeline)
+        self._read_samples()
 
     def enrol(self, name: str, made: Made, claim: Claim | None = None) -> Enrolment:
         """Call it in a transaction. A known name or id gains the photos. A refusal stores none."""
         database, name = self._database, clean_name(name)
-        if revision(database) != self._revision:
-            self._read()
+        self._rolls.refresh(database)
+        if site_revision(database) != self._site_revision:
+            self._read_samples()
         named = [] if claim == "namesake" else people.find(database, name)
         known = self._whose({label: each.faceprint for label, each in made.items()}, named, claim)
         person = known or people.add(database, name)
-        added = _not_yet_stored(made, self._rows[person])
+        added = _not_yet_stored(made, self._rolls.rows.get(person.id, []))
         for template in added:
             templates.add(
                 database, self._vault, person, template, self._pipeline.bundle.embedding_version
             )
         if rows := [Enrolled(person, each.band, each.faceprint) for each in added]:
             link_samples(database, self._samples, rows, self._pipeline.space)
-            how = {"how": claim} if claim else {}
+            how: Details = {"how": claim} if claim else {}
             audit(
                 database, self._config, "photos_added" if known else "person_added", person, **how
             )
-            self._note(person, rows)
         return Enrolment(person, known is None, added)
 
-    def _read(self) -> None:
-        self._revision = revision(self._database)
-        self._rows: dict[Person, list[Enrolled]] = defaultdict(list)
-        for row in load_enrolled(self._database, self._config, self._pipeline):
-            self._rows[row.person].append(row)
+    def _read_samples(self) -> None:
+        self._site_revision = site_revision(self._database)
         self._samples = sample_faces(self._database, self._vault, self._pipeline)
-        self._rebuild()
-
-    def _rebuild(self) -> None:
-        self._built = self._pipeline.gallery([row for own in self._rows.values() for row in own])
-        self._gallery, self._since = self._built, list[Enrolled]()
-
-    def _note(self, person: Person, rows: list[Enrolled]) -> None:
-        self._revision = revision(self._database)
-        self._rows[person] += rows
-        self._since += rows
-        # Balances the cost of rebuilding against that of placing the newer rows again.
-        if len(self._since) ** 2 > 2 * len(self._built):
-            self._rebuild()
-        else:
-            self._gallery = self._built.extended(self._since)
 
     def _whose(
         self, faces: dict[str, Faceprint], named: list[Person], claim: Claim | None
     ) -> Person | None:
         """Which of the `named` people all the photos show. With none named, a new person."""
-        passed = {label: self._gallery.passing(face) for label, face in faces.items()}
+        passed = {label: self._rolls.gallery.passing(face) for label, face in faces.items()}
         # Of two namesakes, the one whom the door would take the photos for.
         candidates = [p for p in named if any(p in each for each in passed.values())][:1] or named
         for label, each in passed.items():
@@ -135,7 +118,7 @@ class Register:
             return next(iter(candidates), None)
         first = next(iter(faces))
         known: dict[Person | None, list[Faceprint]] = {
-            person: [row.faceprint for row in self._rows[person]] for person in candidates
+            person: [row.faceprint for row in self._rolls.rows[person.id]] for person in candidates
         }
         for person, theirs in (known or {None: [faces[first]]}).items():
             if not (apart := self._apart(faces, theirs)):

@@ -41,6 +41,14 @@ def transaction(database: Database) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def snapshot(database: Database) -> Iterator[None]:
+    """Every read sees one moment, and writers carry on. Keep it short: erasure waits for it."""
+    database.execute("BEGIN")
+    with database:
+        yield
+
+
 def wipe_deleted(database: Database, what_is: str) -> None:
     """Deleted rows live on in the write-ahead log until it is emptied."""
     busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
@@ -52,8 +60,13 @@ def wipe_deleted(database: Database, what_is: str) -> None:
 
 
 def revision(database: Database) -> int:
-    """Changes whenever templates, commissions or calibrations do."""
+    """Changes whenever people, commissions or calibrations do."""
     return int(database.execute("SELECT number FROM revision").fetchone()[0])
+
+
+def site_revision(database: Database) -> int:
+    """Changes whenever commissions or calibrations do."""
+    return int(database.execute("SELECT site FROM revision").fetchone()[0])
 
 
 def now() -> str:

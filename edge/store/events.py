@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from edge.store.database import Database, now
+from edge.store.details import Details
 from edge.values import Person
 
 # Over ten years of a door that is used 2,500 times a day. Past it the oldest go.
 MAX_EVENTS = 10_000_000
 PAGE = 1000
 
-EventType = Literal["access", "alert", "fault", "audit"]
+EventType = Literal["access", "door", "feedback", "alert", "fault", "recovery", "audit"]
 
 
 @dataclass(frozen=True)
 class Event:
     type: EventType
-    details: Mapping[str, object]
+    details: Details
     person: Person | None = None
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
     time: str = field(default_factory=now)
@@ -55,6 +56,10 @@ def read(database: Database, last: int | None = None) -> Iterator[Event]:
 def unsent(database: Database, limit: int) -> dict[int, Event]:
     """The oldest that the broker has not acknowledged, by number."""
     return _select(database, "unsent", [], limit)
+
+
+def backlog(database: Database) -> int:
+    return int(database.execute("SELECT count(*) FROM events WHERE unsent").fetchone()[0])
 
 
 def mark_sent(database: Database, numbers: Sequence[int]) -> None:

@@ -24,11 +24,15 @@ def add(database: Database, vault: Vault, person: Person, template: Template, mo
     database.execute("INSERT INTO crops VALUES (?, ?)", (added.lastrowid, sealed))
 
 
-def load(database: Database, vault: Vault, model: str) -> list[Enrolled]:
-    """All or an error: embeddings of two models cannot be compared, and nobody may be left out."""
+def load(database: Database, vault: Vault, model: str, since: int = -1) -> list[Enrolled]:
+    """All or an error: embeddings of two models cannot be compared, and nobody may be left out.
+
+    With `since`, only the people who changed after that revision.
+    """
     rows = database.execute(
-        "SELECT person_id, name, band, embedding, model FROM templates "
-        "JOIN people ON people.id = person_id"
+        "SELECT person_id, name, band, embedding, model FROM people "
+        "CROSS JOIN templates ON people.id = person_id WHERE version > ?",
+        (since,),
     ).fetchall()
     if any(row[-1] != model for row in rows):
         raise StoreError("Another Nightgate, with other models, is changing the people. Try again.")
@@ -36,6 +40,15 @@ def load(database: Database, vault: Vault, model: str) -> list[Enrolled]:
         Enrolled(Person(owner, name), band, _open(vault, sealed, owner, band))
         for owner, name, band, sealed, _ in rows
     ]
+
+
+def owners(database: Database) -> set[str]:
+    return {owner for (owner,) in database.execute("SELECT person_id FROM templates")}
+
+
+def removals(database: Database) -> int:
+    """How many were ever removed."""
+    return int(database.execute("SELECT removals FROM revision").fetchone()[0])
 
 
 def crops_of(database: Database, vault: Vault, person: Person) -> dict[int, Image]:

@@ -1,0 +1,85 @@
+"""`nightgate door`."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack, suppress
+from typing import Annotated
+
+import typer
+
+from edge.cli.shell import ConfigFile, never_suspend, new_app
+from edge.config import load_config
+from edge.errors import NotRunningError, StoreError
+from edge.operations.control import ask
+from edge.operations.latches import set_latch
+
+app = new_app("Test the door's wiring, unlock it, or lock it down.")
+
+CardNumber = Annotated[
+    str | None, typer.Option(metavar="[FACILITY:]NUMBER", help="Send this card to the panel.")
+]
+
+
+@app.command()
+def test(config: ConfigFile = None) -> None:
+    """Walk through the wiring, one part at a time. Exits 1 if a part fails."""
+    from edge.cli.door_test import walk_through
+    from edge.daemon.door_only import door_at_hand
+
+    settings = load_config(config)
+    never_suspend()
+    with door_at_hand(settings):
+        raise typer.Exit(not walk_through(settings))
+
+
+@app.command()
+def unlock(card: CardNumber = None, config: ConfigFile = None) -> None:
+    """Have the running terminal unlock once. This is logged."""
+    ask(load_config(config), "unlock", card=card)
+    print("The card number was sent." if card else "Unlocked.")
+
+
+@app.command()
+def lockdown(config: ConfigFile = None) -> None:
+    """Let nobody in until `release`, restarts included. The way out stays free."""
+    settings = load_config(config)
+    # First, because a running terminal obeys even if the disk cannot save it.
+    with suppress(NotRunningError, StoreError):
+        ask(settings, "lockdown")
+        try:
+            set_latch(settings, "lockdown", on=True)
+        except StoreError as error:
+            raise SystemExit(f"Locked down, but a restart would lift it. {error}") from error
+    set_latch(settings, "lockdown", on=True)
+    print(f"The terminal in {settings.terminal.state} is locked down.")
+
+
+@app.command()
+def release(config: ConfigFile = None) -> None:
+    """End a lockdown."""
+    settings = load_config(config)
+    was = set_latch(settings, "lockdown", on=False)
+    print(f"The terminal in {settings.terminal.state} {'is no longer' if was else 'was not'} locked down.")
+
+
+@app.command()
+def clear_tamper(config: ConfigFile = None) -> None:
+    """Let faces unlock again. Check the housing, and close it, first."""
+    settings = load_config(config)
+    if set_latch(settings, "tamper", on=False):
+        print("The tamper alarm is cleared. It returns if the housing is still open.")
+    else:
+        print(f"The terminal in {settings.terminal.state} has no tamper alarm.")
+
+
+@app.command()
+def off(config: ConfigFile = None) -> None:
+    """Switch the relay and the illuminator off. systemd runs this whenever the daemon has ended."""
+    from edge.capture.illuminator import switch_off
+    from edge.daemon.door_only import switch_relay_off
+
+    settings = load_config(config)
+    with ExitStack() as stack:
+        stack.callback(switch_off, settings.cameras)
+        if settings.door and settings.door.driver != "osdp":
+            switch_relay_off(settings.door)

@@ -1,0 +1,41 @@
+"""What a front end can ask of the running terminal. Any thread may ask."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from edge.config import Config
+from edge.operations.status import State, Status
+from edge.values import Observation, Pair
+from firmware_bridge.board import Signal
+
+
+class Running(Protocol):
+    @property
+    def config(self) -> Config: ...
+
+    def state(self) -> State:
+        """From memory, so it may be asked often."""
+
+    def status(self) -> Status: ...
+
+    def unlock(self, card: str | None = None) -> None:
+        """Pulses the relay, or sends a card number to the panel. Raises `DoorError` if not done."""
+
+    def show(self, signal: Signal) -> None: ...
+
+    def lock_down(self) -> None:
+        """In force at once, even if it cannot be saved."""
+
+    def next_view(self, timeout_s: float) -> tuple[Pair, Observation] | None:
+        """The next pair that the terminal judges, with what it made of it."""
+
+    def give_way(self) -> None:
+        """Waits a moment if a pair is being judged. Background work calls it between steps.
+
+        Python runs one thread at a time, so without this such work would slow decisions.
+        """
+
+    def report_fault(self, reason: str, message: str) -> None: ...
+
+    def clear_fault(self, reason: str) -> None: ...
