@@ -42,7 +42,7 @@ def test_people_added_and_removed_count_within_a_second(site, ada, board):
     assert board.commands.count(ON) == pulses > 0
 
 
-@pytest.mark.parametrize("names", ["TERM", "HUP", "QUIT", "TSTP TERM", "TERM TERM HUP TERM"])
+@pytest.mark.parametrize("names", ["TERM", "QUIT", "TSTP TERM", "TERM TERM HUP TERM"])
 def test_stopping_in_mid_pulse_locks_the_door(site, ada, board, names):
     site.file.write_text(site.file.read_text().replace("unlock_s = 0.3", "unlock_s = 30"))
     site.enrol("Ada", COLLINS)

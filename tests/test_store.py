@@ -11,9 +11,10 @@ from edge.operations.gallery import load_enrolled
 from edge.operations.people import list_people, remove_person
 from edge.simulate.people import COLLINS, HOPPER
 from edge.store import database as store
-from edge.store import events, people, templates
+from edge.store import events, templates
 from edge.store.database import open_database
 from edge.store.vault import Vault
+from edge.values import Person
 
 
 def enrolled(site):
@@ -73,7 +74,8 @@ def test_a_store_of_the_first_schema_opens_with_everyone_in_it(site, monkeypatch
         patch.setattr(store, "SCHEMA", first)
         with open_database(site.state) as old:
             (site.state / "secret.key").write_bytes(bytes(32))
-            vault, ada = Vault.__new__(Vault), people.add(old, "Ada")
+            vault, ada = Vault.__new__(Vault), Person("0123456789ab", "Ada")
+            old.execute("INSERT INTO people VALUES (?, 'Ada', 'ada', '2027-01-01')", [ada.id])
             vault._cipher = AESGCM(bytes(32))
             templates.add(old, vault, ada, site.pipeline.template(read_photo(COLLINS), ""), "older")
     assert sql(site, "PRAGMA user_version") == [(1,)]

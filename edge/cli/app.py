@@ -24,6 +24,7 @@ def main() -> None:
         demo,
         door,
         events,
+        flash,
         inspection,
         kit,
         people,
@@ -44,6 +45,7 @@ def main() -> None:
     app.add_typer(rules.groups, name="groups")
     app.add_typer(rules.holidays, name="holidays")
     app.add_typer(rules.clock, name="clock")
+    door.app.command()(flash.flash)
     app.add_typer(door.app, name="door")
     app.command()(status.status)
     app.command()(commission.commission)

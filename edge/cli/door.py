@@ -9,7 +9,7 @@ import typer
 
 from edge.cli.shell import ConfigFile, never_suspend, new_app
 from edge.config import load_config
-from edge.errors import NotRunningError, StoreError
+from edge.errors import NightgateError, StoreError
 from edge.operations.control import ask
 from edge.operations.latches import set_latch
 
@@ -20,8 +20,8 @@ CardNumber = Annotated[
 ]
 
 
-@app.command()
-def test(config: ConfigFile = None) -> None:
+@app.command("test")
+def walk(config: ConfigFile = None) -> None:
     """Walk through the wiring, one part at a time. Exits 1 if a part fails."""
     from edge.cli.door_test import walk_through
     from edge.daemon.door_only import door_at_hand
@@ -43,14 +43,16 @@ def unlock(card: CardNumber = None, config: ConfigFile = None) -> None:
 def lockdown(config: ConfigFile = None) -> None:
     """Let nobody in until `release`, restarts included. The way out stays free."""
     settings = load_config(config)
-    # First, because a running terminal obeys even if the disk cannot save it.
-    with suppress(NotRunningError, StoreError):
+    # The running terminal first, because it obeys even if the disk cannot save it.
+    is_obeyed = False
+    with suppress(NightgateError):
         ask(settings, "lockdown")
-        try:
-            set_latch(settings, "lockdown", on=True)
-        except StoreError as error:
-            raise SystemExit(f"Locked down, but a restart would lift it. {error}") from error
-    set_latch(settings, "lockdown", on=True)
+        is_obeyed = True
+    try:
+        set_latch(settings, "lockdown", on=True)
+    except StoreError as error:
+        outcome = "Locked down, but a restart would lift it." if is_obeyed else "Not locked down."
+        raise StoreError(f"{outcome} {error}") from error
     print(f"The terminal in {settings.terminal.state} is locked down.")
 
 
@@ -58,8 +60,8 @@ def lockdown(config: ConfigFile = None) -> None:
 def release(config: ConfigFile = None) -> None:
     """End a lockdown."""
     settings = load_config(config)
-    was = set_latch(settings, "lockdown", on=False)
-    print(f"The terminal in {settings.terminal.state} {'is no longer' if was else 'was not'} locked down.")
+    state = "is no longer" if set_latch(settings, "lockdown", on=False) else "was not"
+    print(f"The terminal in {settings.terminal.state} {state} locked down.")
 
 
 @app.command()

@@ -46,7 +46,9 @@ def answering(state: Path, actions: Actions) -> Iterator[None]:
     with socket_address(state) as address, ThreadingUnixStreamServer(address, Handler) as server:
         os.chmod(address, 0o600)  # noqa: PTH101
         server.daemon_threads = True
-        threading.Thread(target=server.serve_forever, args=[0.2], name="control", daemon=True).start()
+        threading.Thread(
+            target=server.serve_forever, args=[0.2], name="control", daemon=True
+        ).start()
         try:
             yield
         finally:

@@ -28,9 +28,12 @@ def door_at_hand(config: Config) -> Iterator[None]:
         return
     state, doorway = config.terminal.state, Doorway(config, lambda _: None, replayed=False)
     doorway.fitted_door()
-    with sole_terminal(state), doorway.running(patient=False):
-        with answering(state, door_actions(doorway)):
-            yield
+    with (
+        sole_terminal(state),
+        doorway.running(patient=False),
+        answering(state, door_actions(doorway)),
+    ):
+        yield
 
 
 def switch_relay_off(config: DoorConfig) -> None:

@@ -38,7 +38,7 @@ class Doorway:
             stack.callback(self.keeper.stop, 1.0)
             if self.door:
                 self.door.start()
-            stack.callback(lambda: self.door and self.door.close())
+            stack.callback(self._close_door)
             yield
 
     def reconfigure(self, config: Config) -> None:
@@ -47,8 +47,8 @@ class Doorway:
             new = self._door_for(config)
             if self.door:
                 self.door.finish_pulse()
-                self.door.close()
                 self.journal.clear_fault("relay")
+            self._close_door()
             self.door = new
             if new:
                 new.start()
@@ -72,6 +72,10 @@ class Doorway:
         if not (wait([done], DOOR_ANSWER_S).done and any(done.result().values())):
             fault = self.journal.faults.get("relay", "Check its cable.")
             raise DoorError(f"The door's board did not take it. {fault}")
+
+    def _close_door(self) -> None:
+        if self.door:
+            self.door.close()
 
     def _door_for(self, config: Config) -> Door | None:
         return Door(config.door, self.journal, self.keeper) if config.door else None

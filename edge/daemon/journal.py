@@ -30,15 +30,15 @@ TICK_S = 0.1
 
 
 class Journal(Worker):
-    def __init__(
-        self, config: Config, on_event: Callable[[Event], None], replayed: bool
-    ) -> None:
+    def __init__(self, config: Config, on_event: Callable[[Event], None], replayed: bool) -> None:
         super().__init__("journal")
         self.config, self._on_event, self._replayed = config, on_event, replayed
         self.clock_is_trusted = False
         self.faults: dict[str, str] = {}
         """The message of each that is not over, by its reason."""
-        self._incoming: queue.SimpleQueue[tuple[Event, Future[Details] | None]] = queue.SimpleQueue()
+        self._incoming: queue.SimpleQueue[tuple[Event, Future[Details] | None]] = (
+            queue.SimpleQueue()
+        )
         self._unsaved: deque[Event] = deque(maxlen=MAX_UNSAVED)
 
     def record(

@@ -70,7 +70,10 @@ class Roster(Worker):
                 self.stopping.wait(POLL_S)
 
     def _read(self, database: Database, last: Snapshot | None) -> Snapshot:
-        read_s, wanted = time.monotonic(), (site_revision(database), self._pipeline.false_accept_rate)
+        read_s, wanted = (
+            time.monotonic(),
+            (site_revision(database), self._pipeline.false_accept_rate),
+        )
         if wanted != self._loaded_for:
             self._site, self._rolls = load_site(database, self._config, self._pipeline)
             self._loaded_for = wanted

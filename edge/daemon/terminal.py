@@ -132,7 +132,7 @@ class Terminal:
             self._pairs.offer(pair, granted.margin)
 
     def _warn(self, reason: str, message: str) -> None:
-        """A fault that is told once: an operator's next step ends it, which the daemon cannot see."""
+        """A fault that is told once, since the daemon cannot see when it is over."""
         log.error("%s", message)
         self._journal.record("fault", reason=reason, message=message)
 

@@ -38,9 +38,8 @@ def trusted_by(database: Database, config: Config) -> Source | None:
     """Never waits."""
     if utc_now() < EARLIEST:
         return None
-    checks = {"ntp": _is_synchronised, "battery": _battery_agrees, "always": lambda: True}
     for source in config.clock.trust:
-        if checks[source]():
+        if source == "always" or (_is_synchronised() if source == "ntp" else _battery_agrees()):
             return source
     word = json.loads(settings.read(database, "clock_word") or "null")
     here = word and word["boot"] == _boot_id() and abs(word["at"] - _booted_at()) < MAX_STEP_S

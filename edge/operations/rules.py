@@ -118,7 +118,9 @@ def clock_source(config: Config) -> clock.Source | None:
 
 
 def describe_group(group: Group) -> str:
-    where = "" if group.terminals == ("*",) else f" at {', '.join(group.terminals) or 'no terminal'}"
+    where = (
+        "" if group.terminals == ("*",) else f" at {', '.join(group.terminals) or 'no terminal'}"
+    )
     return group.hours + where
 
 
