@@ -69,13 +69,13 @@ def test_an_image_of_another_architecture_gets_a_service_that_starts_at_boot(sys
     release = system.release
     program = (release / "bin/nightgate").read_text()
     assert program.startswith(f"#!/opt/nightgate/{release.name}/bin/python -I\n")
-    assert os.readlink(release / "bin/python") == "/usr/bin/python3.11"
+    assert str((release / "bin/python").readlink()) == "/usr/bin/python3.11"
     assert "include-system-site-packages = true" in (release / "pyvenv.cfg").read_text()
     assert (release / "lib/python3.11/site-packages/placed.py").exists()
     links = [path for path in system.root.rglob("*") if path.is_symlink()]
-    assert not [link for link in links if str(system.root) in os.readlink(link)]
+    assert not [link for link in links if link.readlink().is_relative_to(system.root)]
     wanted = system.root / "etc/systemd/system/multi-user.target.wants"
-    units = {system.root / os.readlink(link)[1:] for link in wanted.iterdir()}
+    units = {system.root / link.readlink().relative_to("/") for link in wanted.iterdir()}
     assert units == {*(system.root / UNITS).iterdir()}
     assert all(path.stat().st_mode & 0o004 for path in [release, *tree(release)])
 
