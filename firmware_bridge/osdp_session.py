@@ -14,10 +14,8 @@ import osdp
 import osdp_sys
 
 from firmware_bridge.board import Card
+from firmware_bridge.osdp_frames import Commands
 from firmware_bridge.wiegand import encode
-
-# Less than a frame: libosdp handles one frame a call, and overflows if it is given more.
-FEED_BYTES = 4
 
 _CAPABILITIES = (
     osdp.Capability.CardDataFormat,
@@ -52,7 +50,7 @@ class _Buffers:
         self.received, self.replies = b"", b""
 
     def read(self, max_bytes: int) -> bytes:
-        piece, self.received = self.received[:FEED_BYTES], self.received[FEED_BYTES:]
+        piece, self.received = self.received[:max_bytes], self.received[max_bytes:]
         return piece
 
     def write(self, data: bytes) -> int:
@@ -65,8 +63,9 @@ class _Buffers:
 
 class Session:
     def __init__(self, address: int, key: bytes) -> None:
-        self._buffers = _Buffers()
-        self._info = osdp.PDInfo(
+        self._commands, self._buffers = Commands(address), _Buffers()
+        self._last: dict[bytes, bytes] = {}
+        info = osdp.PDInfo(
             address,
             self._buffers,
             scbk=key,
@@ -76,7 +75,9 @@ class Session:
         osdp_sys.set_loglevel(osdp.LogLevel.Emergency)
         # libosdp takes its challenges from C's `rand`. Unseeded, every start would repeat them.
         ctypes.CDLL(None).srand(secrets.randbits(31))
-        self._device = self._start()
+        capabilities = osdp.PDCapabilities([(kind, 1, 1) for kind in _CAPABILITIES])
+        self._device = osdp_sys.PeripheralDevice(info.get(), capabilities=capabilities.get())
+        self._device.set_command_callback(_answer)
 
     @property
     def secure(self) -> bool:
@@ -84,19 +85,20 @@ class Session:
 
     def answer(self, received: bytes, card: Card | None) -> Answer:
         """The card is on offer only during this call, so it can never go out later."""
-        was_secure = self.secure
-        self._device.refresh()
-        if was_secure and not self.secure:
-            # It timed out, perhaps only because the clock was set. Told so, a panel may stay
-            # away for minutes, whereas it greets a restarted reader at once.
-            self._device = self._start()
-        self._buffers.received, self._buffers.replies = received, b""
+        command = self._commands.feed(received)
+        # A panel that misses a reply asks again, and libosdp would end the secure channel.
+        if command in self._last:
+            return Answer(self._last[command], holds_card=False)
+        answer = self._handle(command, card)
+        if answer.frame:
+            self._last = {} if answer.holds_card else {command: answer.frame}
+        return answer
+
+    def _handle(self, command: bytes, card: Card | None) -> Answer:
+        self._buffers.received, self._buffers.replies = command, b""
         offered = card is not None and self._offer(card)
-        try:
-            while self._buffers.received:
-                self._device.refresh()
-        finally:
-            dropped = self._device.flush_events()
+        self._device.refresh()
+        dropped = self._device.flush_events()
         return Answer(self._buffers.replies, holds_card=offered and not dropped)
 
     def _offer(self, card: Card) -> bool:
@@ -111,9 +113,3 @@ class Session:
             }
         )
         return queued
-
-    def _start(self) -> Any:
-        capabilities = osdp.PDCapabilities([(kind, 1, 1) for kind in _CAPABILITIES])
-        device = osdp_sys.PeripheralDevice(self._info.get(), capabilities=capabilities.get())
-        device.set_command_callback(_answer)
-        return device

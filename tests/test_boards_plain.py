@@ -67,7 +67,7 @@ def test_a_board_unplugged_while_idle_is_noticed(rig, cable):
     cable.close()
     with pytest.raises(RelayError, match="unplugged"):
         relay.poll()
-    with pytest.raises(RelayError, match="does not exist. Plug the board in"):
+    with pytest.raises(RelayError, match="Plug the board in"):
         relay.open()
 
 

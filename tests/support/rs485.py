@@ -14,7 +14,7 @@ from pymodbus.framer import FramerRTU
 from pymodbus.server import ModbusSerialServer
 from pymodbus.simulator import DataType, SimData, SimDevice
 
-from support.peers import Board
+from support.peers import Board, wait_until
 
 COILS, INPUTS = 1, 2
 
@@ -140,14 +140,15 @@ class ModbusBoard:
 
 
 class Panel:
-    """libosdp's control panel. It polls only while `polling` is true."""
+    """libosdp's control panel. It stands still while `lock` is held."""
 
     def __init__(self, cable, address, key, flags=(osdp.LibFlag.EnforceSecure,)):
-        self.events, self.polling, self._running = [], True, True
+        self.events, self.outcomes, self._running = [], [], True
         self._info = osdp.PDInfo(address, cable, scbk=key, flags=flags)
         osdp_sys.set_loglevel(osdp.LogLevel.Emergency)
         self.library = osdp_sys.ControlPanel([self._info.get()])
         self.library.set_event_callback(lambda _, event: self.events.append(event) or 0)
+        self.library.set_command_completion_callback(lambda *done: self.outcomes.append(done[2]))
         self.lock = threading.Lock()
         self._thread = threading.Thread(target=self._run)
         self._thread.start()
@@ -156,6 +157,14 @@ class Panel:
         self._running = False
         self._thread.join()
 
+    def call_again(self):
+        """Left to itself, libosdp waits five minutes before it calls a reader that it has lost."""
+        for step in (self.library.disable_pd, self.library.enable_pd):
+            with self.lock:
+                enabled = self.library.is_pd_enabled(0)
+                step(0)
+            wait_until(lambda was=enabled: self.library.is_pd_enabled(0) != was)
+
     @property
     def cards(self):
         return [(event["length"], event["data"]) for event in self.events if "length" in event]
@@ -163,6 +172,5 @@ class Panel:
     def _run(self):
         while self._running:
             with self.lock:
-                if self.polling:
-                    self.library.refresh()
+                self.library.refresh()
             time.sleep(0.003)
