@@ -25,6 +25,9 @@ class Pairer:
         if lit := self._strobe.sort(frame) if band == "nir" else frame:
             self._waiting[band].append(lit)
 
+    def forget(self, band: Band) -> None:
+        self._waiting[band].clear()
+
     def take(self) -> Pair | None:
         """Has a frame from every band or is None: a missing camera never means one band less."""
         choices = itertools.product(*self._waiting.values())

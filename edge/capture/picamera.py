@@ -1,81 +1,75 @@
-"""Raspberry Pi CSI cameras, through picamera2. Untested on real hardware."""
+"""Raspberry Pi CSI cameras, through a picamera2 process each. Untested on real hardware."""
 
 from __future__ import annotations
 
-import concurrent.futures
-import time
-from typing import Any
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
+from edge.capture import picamera_process
+from edge.capture.child import Child, ChildEnded
+from edge.capture.hang import FIRST_FRAME_S, STALL_S, START_S
+from edge.capture.picamera_process import MODEL, SAYS, STAMP
 from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
 from edge.values import Frame
 
-READ_TIMEOUT_S = 2.0
-
 
 class PiCamera:
     def __init__(self, config: CameraConfig) -> None:
-        self._id = config.id or ""
-        driver = _driver()
+        self._source, self._shape = config.source, (config.height, config.width, 3)
+        self._patience_s = FIRST_FRAME_S
+        self._child = _start(config.source, config.model_dump_json())
         try:
-            cameras = driver.global_camera_info()
-            position = _position(cameras, self._id)
-            self._camera = driver(position)
-        except RuntimeError as error:
-            raise CameraError(
-                f"Cannot open camera {self._id}: {error}. Stop any program that uses it."
-            ) from error
-        self.identity = f"{cameras[position]['Model']} {config.width}x{config.height}"
-        # picamera2's RGB888 lies in memory as blue, green, red, as OpenCV expects.
-        stream = {"format": "RGB888", "size": (config.width, config.height)}
-        try:
-            self._camera.configure(
-                self._camera.create_video_configuration(stream, controls={"FrameRate": config.fps})
-            )
-            self._camera.start()
-        except RuntimeError as error:
-            self._camera.close()
-            raise CameraError(
-                f"Cannot start camera {self._id}: {error}. Check its width, height and fps."
-            ) from error
+            with self._explained():
+                model = self._child.read(MODEL.size, START_S).tobytes().rstrip(b"\0").decode()
+        except BaseException:
+            self.close()
+            raise
+        self.identity = f"{model} {config.width}x{config.height} {config.tuning or ''}".strip()
 
     def read(self) -> Frame:
-        try:
-            request = self._camera.capture_request(wait=READ_TIMEOUT_S)
-        except concurrent.futures.TimeoutError as error:
-            raise CameraError(f"Camera {self._id} gives no frames. Reseat its cable.") from error
-        try:
-            image, taken_ns = request.make_array("main"), request.get_metadata()["SensorTimestamp"]
-        finally:
-            request.release()
-        age_s = time.clock_gettime(time.CLOCK_BOOTTIME) - taken_ns / 1e9
-        return Frame(image, time.monotonic() - age_s)
+        height, width, channels = self._shape
+        with self._explained():
+            data = self._child.read(STAMP.size + height * width * channels, self._patience_s)
+        self._patience_s = STALL_S
+        # The kernel stamps buffers on the monotonic clock, and picamera2 reads them so.
+        (taken_ns,) = STAMP.unpack_from(data.data)
+        return Frame(data[STAMP.size :].reshape(self._shape), taken_ns / 1e9)
+
+    def expose(self, stops: float) -> None:
+        self._child.tell(str(stops))
 
     def close(self) -> None:
-        # A capture that timed out stays queued, and stop() would wait behind it for ever.
-        self._camera.cancel_all_and_flush()
-        self._camera.stop()
-        self._camera.close()
+        self._child.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except ChildEnded:
+            crashed = f"The process of camera {self._source} ended. Reseat the camera's cable."
+            raise CameraError(_answer(self._child) or crashed) from None
 
 
-def _driver() -> Any:
-    try:
-        from picamera2 import Picamera2
-    except (ImportError, ValueError) as error:
-        raise CameraError(
-            f"picamera2 cannot be imported ({error}). Run `sudo apt install python3-picamera2`, "
-            "make the virtual environment with --system-site-packages, and keep the system's numpy."
-        ) from error
-    return Picamera2
+def connected() -> dict[str, str]:
+    """The model of each camera that libcamera sees, by its Id."""
+    with closing(_start("list")) as child, suppress(ChildEnded):
+        child.read(1, START_S)
+    answer = _answer(child)
+    if not answer.startswith("{"):
+        raise CameraError(answer or "picamera2 crashed. Try `rpicam-hello --list-cameras`.")
+    return dict(json.loads(answer))
 
 
-def _position(cameras: list[dict[str, Any]], wanted: str) -> int:
-    """Found by port, because the numbers shift when one camera is missing."""
-    found = [index for index, camera in enumerate(cameras) if wanted in camera["Id"]]
-    if len(found) != 1:
-        ids = ", ".join(camera["Id"] for camera in cameras) or "none; check the cables"
-        raise CameraError(
-            f"{len(found)} cameras have {wanted!r} in their Id. Set id to a part that only one "
-            f"has. Connected: {ids}."
-        )
-    return found[0]
+def _start(source: str, *settings: str) -> Child:
+    module = picamera_process.__name__
+    # From the folder that holds this package, so that `-m` finds this code and no other.
+    root = Path(__file__).parents[2]
+    return Child(source, lambda pipe: [sys.executable, "-m", module, str(pipe), *settings], root)
+
+
+def _answer(child: Child) -> str:
+    return child.log.partition(SAYS)[2].partition("\n")[0]

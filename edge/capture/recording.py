@@ -62,6 +62,9 @@ class RecordingCamera:
         time.sleep(-time.monotonic() % (1 / self._fps))
         return Frame(image, time.monotonic())
 
+    def expose(self, stops: float) -> None:
+        """It was exposed when it was recorded."""
+
     def close(self) -> None:
         self._images.close()
 

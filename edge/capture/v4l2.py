@@ -4,50 +4,99 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 
-from edge.config.cameras import CameraConfig
+from edge.capture.hang import FIRST_FRAME_S, STALL_S, CameraHung
+from edge.config.cameras import MIN_FPS, CameraConfig
 from edge.errors import CameraError
-from edge.values import Frame
+from edge.values import Frame, Image
 
 SYSFS = Path("/sys/class/video4linux")
+SELECT_S = 1
+# A signal or a torn JPEG fails one read. A camera that is gone fails them all, at once.
+MAX_REFUSALS = 5
+FPS_TOLERANCE = 0.1
+MAX_AGE_S = 10.0
+# V4L2's exposure modes. Webcams call their automatic one "aperture priority".
+AUTO, MANUAL, APERTURE_PRIORITY = 0, 1, 3
+EXPOSURE_UNITS_A_SECOND = 10_000
 
 
 class V4l2Camera:
     def __init__(self, config: CameraConfig) -> None:
-        self._path = str(config.path)
+        self._config, self._path = config, str(config.path)
         if not os.access(self._path, os.R_OK | os.W_OK):
             raise CameraError(
                 f"Camera {self._path} is absent or not allowed. Check the cable and "
                 "`ls /dev/v4l/by-path`, and add this user to the 'video' group."
             )
         # A silent camera would otherwise block each read for 10 s.
-        os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", "2")
+        os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"] = str(SELECT_S)
         self._capture = cv2.VideoCapture(self._path, cv2.CAP_V4L2)
+        self._patience_s = FIRST_FRAME_S
+        self._own_exposure: float | None = None
         try:
-            self._configure(config)
-        except CameraError:
+            self._configure()
+            self.identity = f"{model_of(Path(self._path))} {config.width}x{config.height}"
+        except BaseException:
             self.close()
             raise
-        self.identity = f"{_model(self._path)} {config.width}x{config.height}"
 
     def read(self) -> Frame:
-        # Frames are read as they come, so the time of arrival is the time of capture.
-        grabbed, time_s = self._capture.grab(), time.monotonic()
-        decoded, image = self._capture.retrieve() if grabbed else (False, None)
-        if not decoded or image is None:
-            raise CameraError(
-                f"Camera {self._path} gives no frames. Check its cable; two cameras on one "
-                'USB bus may need format = "MJPG".'
-            )
-        return Frame(image, time_s)
+        deadline_s, refusals = time.monotonic() + self._patience_s, 0
+        self._patience_s = STALL_S
+        while (asked_s := time.monotonic()) < deadline_s:
+            if (image := self._next_image()) is not None:
+                return Frame(image, self._taken_s())
+            refusals += time.monotonic() - asked_s < SELECT_S / 2
+            if refusals == MAX_REFUSALS:
+                raise CameraError(
+                    f"Camera {self._path} gives no frames. Check its cable; two cameras on one "
+                    'USB bus may need format = "MJPG".'
+                )
+        raise CameraHung.of(self._path)
+
+    def expose(self, stops: float) -> None:
+        """UVC has no compensation, so the exposure time is taken over until `stops` is 0."""
+        if not stops:
+            return self._give_back_exposure()
+        if self._own_exposure is None:
+            # OpenCV gives -1 for a control that the camera lacks.
+            if (own := self._capture.get(cv2.CAP_PROP_EXPOSURE)) <= 0:
+                return None
+            self._own_exposure = own
+            self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, MANUAL)
+        longest = EXPOSURE_UNITS_A_SECOND / self._config.fps
+        self._capture.set(
+            cv2.CAP_PROP_EXPOSURE, max(1, min(self._own_exposure * 2**stops, longest))
+        )
+        return None
 
     def close(self) -> None:
+        self._give_back_exposure()
         self._capture.release()
 
-    def _configure(self, config: CameraConfig) -> None:
+    def _next_image(self) -> Image | None:
+        # OpenCV raises on an empty JPEG.
+        with suppress(cv2.error):
+            decoded, image = self._capture.retrieve() if self._capture.grab() else (False, None)
+            if decoded and image is not None:
+                # It hands over a BGR24 camera's picture as one long row.
+                size = (self._config.height, self._config.width, 3)
+                return image.reshape(size) if image.ndim == 2 else image
+        return None
+
+    def _taken_s(self) -> float:
+        """The driver's stamp, because a frame may have waited in one of its four buffers."""
+        now_s, stamp_s = time.monotonic(), self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        # V4L2 lets a driver stamp on another clock, or not at all.
+        return stamp_s if 0 <= now_s - stamp_s < MAX_AGE_S else now_s
+
+    def _configure(self) -> None:
+        config = self._config
         if not self._capture.isOpened():
             raise CameraError(
                 f"Cannot open camera {self._path}. Stop any program that uses it, and name its "
@@ -63,16 +112,41 @@ class V4l2Camera:
         self._capture.set(cv2.CAP_PROP_FPS, config.fps)
         # A driver falls back in silence, and some infrared emitters fire in one mode only.
         if any(self._capture.get(key) != value for key, value in wanted.items()):
-            raise CameraError(
-                f"Camera {self._path} does not offer {config.width}x{config.height} "
-                f"{config.format or 'in any format'}. Set width, height and format to a mode "
-                "that `v4l2-ctl --list-formats-ext` shows."
-            )
+            raise self._not_offered(config.format or "in any format")
+        if not self._rate_will_do(fps := self._capture.get(cv2.CAP_PROP_FPS)):
+            raise self._not_offered(f"at {config.fps:g} frames a second, but at {fps:g}")
+        # A camera keeps its controls, so a crash in mid-correction would have left them fixed.
+        if config.meter_face and self._capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) == MANUAL:
+            self._expose_automatically()
+
+    def _rate_will_do(self, fps: float) -> bool:
+        """A rate that was asked for by name must be met. Some drivers do not tell theirs."""
+        if not fps > 0:
+            return True
+        if "fps" in self._config.model_fields_set:
+            return abs(fps / self._config.fps - 1) <= FPS_TOLERANCE
+        return fps >= MIN_FPS
+
+    def _not_offered(self, how: str) -> CameraError:
+        return CameraError(
+            f"Camera {self._path} does not offer {self._config.width}x{self._config.height} {how}. "
+            "Set width, height, format and fps to a mode that `v4l2-ctl --list-formats-ext` shows."
+        )
+
+    def _give_back_exposure(self) -> None:
+        own, self._own_exposure = self._own_exposure, None
+        if own is not None:
+            self._capture.set(cv2.CAP_PROP_EXPOSURE, own)
+            self._expose_automatically()
+
+    def _expose_automatically(self) -> None:
+        if not self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, APERTURE_PRIORITY):
+            self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, AUTO)
 
 
-def _model(device: str) -> str:
+def model_of(device: Path) -> str:
     """The kernel's name for the camera and, on USB, its maker, product and serial number."""
-    node = SYSFS / Path(device).resolve().name
+    node = SYSFS / device.resolve().name
     usb = (node / "device").resolve().parent
     files = [node / "name", usb / "idVendor", usb / "idProduct", usb / "serial"]
     return " ".join(file.read_text(errors="replace").strip() for file in files if file.is_file())

@@ -11,6 +11,8 @@ from edge.config.fields import FilePath
 from edge.validation import Strict, check_driver_keys
 from edge.values import BANDS, Band, Mode
 
+MIN_FPS = 8
+
 _PICTURE = ("fps", "rotate", "mirror")
 _KEYS = {
     "v4l2": ("path", "width", "height", "format", "meter_face", *_PICTURE),
@@ -41,7 +43,7 @@ class CameraConfig(Strict):
     height: int = Field(default=480, ge=120, le=4096, description="In pixels, before `rotate`")
     fps: float = Field(
         default=15.0,
-        ge=8,
+        ge=MIN_FPS,
         le=120,
         description="Frames a second. An emitter that fires on every other frame needs 30",
     )

@@ -1,116 +1,129 @@
-"""One thread for each camera, reading all the time so that no frame goes stale in a buffer."""
+"""The fitted cameras as one source of pairs. docs/cameras.md lists their faults."""
 
 from __future__ import annotations
 
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
-from contextlib import closing
-from typing import Protocol
 
-from edge.capture.camera import Camera, open_camera
 from edge.capture.pairing import Pairer
-from edge.config.cameras import CameraConfig, CamerasConfig
-from edge.daemon.worker import Worker
+from edge.config.cameras import CamerasConfig
+from edge.daemon.camera_faults import Faults, Listener
+from edge.daemon.camera_keeper import CameraKeeper
+from edge.daemon.device import Device
+from edge.daemon.illuminator import Illuminator
+from edge.daemon.picture_watch import PictureWatch
 from edge.values import Band, Box, Frame, Pair
 
+__all__ = ["Cameras", "Listener"]
+
 SILENT_AFTER_S = 3.0
+START_WAIT_S = 3.0
 CLOSE_S = 1.0
 
 
-class Listener(Protocol):
-    def report_fault(self, reason: str, message: str) -> None: ...
+class _Inbox:
+    """Where the cameras' threads leave their frames."""
 
-    def clear_fault(self, reason: str) -> None:
-        """Called once a fault that was reported is over."""
+    def __init__(self, bands: list[Band], listener: Listener) -> None:
+        self._pairer, self._arrived = Pairer(bands), threading.Condition()
+        self._listener, self._losses = listener, 0
 
-    def camera_opened(self, band: Band, identity: str) -> None:
-        """Called before any of that camera's frames is used."""
+    def opened(self, band: Band, identity: str) -> None:
+        self._listener.camera_opened(band, identity)
 
-
-class Cameras:
-    """Opens every camera or raises. One that fails later is reported, and opened again."""
-
-    def __init__(self, config: CamerasConfig, listener: Listener, patient: bool = False) -> None:
-        configs = CamerasConfig.model_validate(config).fitted
-        self._pairer, self._listener = Pairer(configs), listener
-        self._arrived = threading.Condition()
-        self._readers: list[_Reader] = []
-        try:
-            for band, camera in configs.items():
-                self._readers.append(_Reader(band, camera, self._add, listener, patient))
-                self._readers[-1].start()
-        except BaseException:
-            self.close()
-            raise
-        self._paired_s: float | None = time.monotonic()
-
-    @property
-    def ended(self) -> bool:
-        """Only a recording ends."""
-        return any(reader.finished for reader in self._readers)
-
-    @property
-    def frame_rates(self) -> dict[Band, float]:
-        since_s = time.monotonic() - 2
-        return {r.band: sum(t > since_s for t in tuple(r.times)) / 2 for r in self._readers}
-
-    def meter(self, place: Box | None) -> None:
-        self._place = place
-
-    def next_pair(self, timeout_s: float) -> Pair | None:
-        with self._arrived:
-            pair = self._arrived.wait_for(self._pairer.take, timeout_s)
-        if pair:
-            self._paired_s = time.monotonic()
-        elif self._paired_s and time.monotonic() - self._paired_s > SILENT_AFTER_S:
-            self._paired_s = None
-            self._report_silence()
-        return pair
-
-    def close(self) -> None:
-        for reader in self._readers:
-            reader.stop(CLOSE_S)
-
-    def _add(self, band: Band, frame: Frame) -> None:
+    def add(self, band: Band, frame: Frame) -> None:
         with self._arrived:
             self._pairer.add(band, frame)
             self._arrived.notify()
 
-    def _report_silence(self) -> None:
-        since_s = time.monotonic() - SILENT_AFTER_S / 2
-        silent = " and ".join(reader.band for reader in self._readers if reader.read_s < since_s)
-        cause = f"No frames from the {silent} camera" if silent else "The cameras are out of step"
-        self._listener.report_fault(
-            "no_frames", f"{cause}, so nobody is let in. Check cables and fps."
-        )
+    def lost(self, band: Band) -> None:
+        with self._arrived:
+            self._pairer.forget(band)
+            self._losses += 1
+
+    def take(self, timeout_s: float) -> tuple[Pair | None, int]:
+        """The newest pair, and how often a camera was lost before it."""
+        with self._arrived:
+            return self._arrived.wait_for(self._pairer.take, timeout_s), self._losses
 
 
-class _Reader(Worker):
-    def __init__(
-        self,
-        band: Band,
-        config: CameraConfig,
-        deliver: Callable[[Band, Frame], None],
-        listener: Listener,
-        patient: bool,
-    ) -> None:
-        super().__init__(f"camera-{band}")
-        self.band, self.read_s = band, 0.0
-        self.times: deque[float] = deque(maxlen=240)
-        self._config, self._deliver, self._listener = config, deliver, listener
-        self._unused: Camera | None = None if patient else open_camera(config)
+class Cameras:
+    """A camera that fails is reported and opened again, and no pair is given meanwhile.
 
-    def failed(self, message: str) -> None:
-        self._listener.report_fault(f"camera_{self.band}", message)
+    If one cannot be had at the start, that is raised, unless `patient`.
+    """
 
-    def work(self) -> None:
-        camera, self._unused = self._unused or open_camera(self._config), None
-        with closing(camera):
-            self._listener.camera_opened(self.band, camera.identity)
-            while not self.stopping.is_set() and (frame := camera.read()):
-                self.read_s = time.monotonic()
-                self.times.append(self.read_s)
-                self._deliver(self.band, frame)
-                self.recovered()
+    def __init__(self, config: CamerasConfig, listener: Listener, patient: bool = False) -> None:
+        config = CamerasConfig.model_validate(config)
+        faults = self._faults = Faults(listener)
+        self._inbox, self._losses = _Inbox([*config.fitted], listener), 0
+        self._keepers = {
+            band: CameraKeeper(band, camera, self._inbox, faults, patient)
+            for band, camera in config.fitted.items()
+        }
+        self._watch = PictureWatch(config, self._keepers, faults)
+        light = [Illuminator(config.illuminator, faults, patient)] if config.illuminator else []
+        self._devices: list[Device] = []
+        try:
+            self._start([*light, *self._keepers.values()], patient)
+        except BaseException:
+            self.close()
+            raise
+        self._paired_s = time.monotonic()
+
+    @property
+    def ended(self) -> bool:
+        """Only a recording ends."""
+        return any(keeper.finished for keeper in self._keepers.values())
+
+    @property
+    def frame_rates(self) -> dict[Band, float]:
+        """New frames a second, of late. For any thread."""
+        return {band: keeper.frame_rate for band, keeper in self._keepers.items()}
+
+    def next_pair(self, timeout_s: float) -> Pair | None:
+        pair, losses = self._inbox.take(timeout_s)
+        if losses != self._losses:
+            self._losses = losses
+            self._watch.camera_was_lost()
+        if pair is None:
+            self._note_silence()
+            return None
+        self._paired_s = time.monotonic()
+        self._faults.end("no_frames")
+        return pair if self._watch.admits(pair) else None
+
+    def meter(self, place: Box | None) -> None:
+        """Tells where the face is in the last pair, from the thread that took it."""
+        self._watch.meter(place)
+
+    def close(self) -> None:
+        for device in self._devices:
+            device.stopping.set()
+        deadline_s = time.monotonic() + CLOSE_S
+        for device in self._devices:
+            device.stop(max(0.0, deadline_s - time.monotonic()))
+
+    def _start(self, devices: list[Device], patient: bool) -> None:
+        for device in devices:
+            device.start()
+            self._devices.append(device)
+        deadline_s = time.monotonic() + START_WAIT_S
+        while True:
+            waiting = [device for device in devices if not device.tried.is_set()]
+            if refusal := next((device.refusal for device in devices if device.refusal), None):
+                raise refusal
+            if not waiting or (patient and time.monotonic() > deadline_s):
+                return
+            waiting[0].tried.wait(0.05)
+
+    def _note_silence(self) -> None:
+        is_starting = not all(keeper.tried.is_set() for keeper in self._keepers.values())
+        if is_starting or self._watch.has_fault:
+            self._paired_s = time.monotonic()
+        elif time.monotonic() - self._paired_s > SILENT_AFTER_S:
+            silent = " and ".join(band for band, rate in self.frame_rates.items() if not rate)
+            cause = (
+                f"No frames from the {silent} camera" if silent else "The cameras are out of step"
+            )
+            self._faults.begin("no_frames", f"{cause}, so nobody is let in. Check cables and fps.")

@@ -25,6 +25,7 @@ from edge.operations.commission.trial import FRAMES
 from edge.pipeline import Pipeline, digest
 from edge.store.lock import sole_terminal
 from edge.values import Band, Mode, Reason
+from edge.vision.sighting import sight
 
 log = logging.getLogger(__name__)
 
@@ -126,6 +127,8 @@ def _capture(pipeline: Pipeline, cameras: Cameras, mode: Mode) -> tuple[list[Sho
         pair = cameras.next_pair(0.2)
         if pair is None or pair.time_s < started_s:
             continue
+        # Samples must be exposed as faces will be at the door.
+        cameras.meter(sight(pair, pipeline.detector).place)
         # Night can be commissioned by day: the visible stream is simply left out.
         if mode == "nir":
             pair = replace(pair, images={"nir": pair.images["nir"]})

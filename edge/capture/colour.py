@@ -1,0 +1,44 @@
+"""Cheap measures of a whole frame: how much is lit, and how much true colour it has."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from edge.values import Floats, Image
+from edge.vision.quality import MIN_BRIGHTNESS
+
+CELLS, SAMPLES_A_CELL = (32, 24), 4
+# A clipped channel bends a tint into other hues.
+CLIPPED = 235
+MIN_CELLS = 30
+# In grey levels of `colour`. docs/cameras.md gives what real and tinted frames measure.
+CLEAR_COLOUR = 5.0
+
+
+def cells(image: Image) -> Floats:
+    """The mean blue, green and red of each cell of a grid, in which noise has averaged out."""
+    size = [count * SAMPLES_A_CELL for count in CELLS]
+    samples = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
+    means = cv2.resize(samples, CELLS, interpolation=cv2.INTER_AREA)
+    return means.reshape(-1, 3).astype(np.float32)
+
+
+def lit_share(image: Image) -> float:
+    """The share of the frame that is bright enough for a face there to be judged."""
+    return float((cells(image).mean(axis=1) >= MIN_BRIGHTNESS).mean())
+
+
+def colour(image: Image) -> float:
+    """How far the frame's parts differ between warm and cool, beyond any one tint.
+
+    A colour sensor tints NIR purple, and its lens shifts that towards green at the edges. Both
+    are fitted and taken away. Skin, sky and most paint are left.
+    """
+    every = cells(image)
+    blue, green, red = every[every.max(axis=1) < CLIPPED].T
+    if len(green) < MIN_CELLS:
+        return 0.0
+    tints = np.stack([green, red + blue, np.ones_like(green)], axis=1)
+    fitted = tints @ np.linalg.lstsq(tints, red - blue, rcond=None)[0]
+    return float((red - blue - fitted).std())

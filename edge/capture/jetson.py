@@ -1,0 +1,89 @@
+"""Jetson CSI cameras, through a GStreamer process each. Untested on real hardware.
+
+OpenCV's wheels are built without GStreamer, and Argus can block for ever.
+"""
+
+from __future__ import annotations
+
+import re
+import shutil
+import time
+from fractions import Fraction
+
+import cv2
+
+from edge.capture.child import Child, ChildEnded
+from edge.capture.hang import STALL_S, START_S
+from edge.config.cameras import CameraConfig
+from edge.errors import CameraError
+from edge.values import Frame, Image
+
+LAUNCHER = "gst-launch-1.0"
+SHAPE_TOLERANCE = 0.03
+
+_SENSOR_SIZE = re.compile(r"Output Stream W = (\d+) H = (\d+)")
+_COMPLAINT = re.compile(r"^.*(?:error|erroneous).*$", re.IGNORECASE | re.MULTILINE)
+
+
+class JetsonCamera:
+    def __init__(self, config: CameraConfig) -> None:
+        if not shutil.which(LAUNCHER):
+            raise CameraError(f"{LAUNCHER} is missing. Run `sudo apt install gstreamer1.0-tools`.")
+        self._config = config
+        # Argus tells its mode with printf, which holds back what goes to a pipe.
+        launch = ["stdbuf", "-oL", LAUNCHER, "--quiet", "--no-fault"]
+        self._child = Child(config.source, lambda pipe: [*launch, *pipeline(config, pipe).split()])
+        try:
+            self._next_image(START_S)
+            self._check_shape()
+        except BaseException:
+            self.close()
+            raise
+        self.identity = f"Argus {config.source} {config.width}x{config.height}"
+
+    def read(self) -> Frame:
+        # The pipeline queues one frame at most, so the time of arrival is near that of capture.
+        image, time_s = self._next_image(STALL_S), time.monotonic()
+        return Frame(cv2.cvtColor(image, cv2.COLOR_BGRA2BGR), time_s)
+
+    def expose(self, stops: float) -> None:
+        """gst-launch cannot change a running pipeline."""
+
+    def close(self) -> None:
+        self._child.close()
+
+    def _next_image(self, timeout_s: float) -> Image:
+        height, width = self._config.height, self._config.width
+        try:
+            return self._child.read(height * width * 4, timeout_s).reshape(height, width, 4)
+        except ChildEnded:
+            said = _COMPLAINT.search(self._child.log)
+            raise CameraError(
+                f"Camera {self._config.source} gives no frames"
+                f"{f' ({said[0].strip()})' if said else ''}. Check its cable, width, height and "
+                "fps, then run `sudo systemctl restart nvargus-daemon`."
+            ) from None
+
+    def _check_shape(self) -> None:
+        """Argus picks a mode by size alone, and scales all of it to the size that was asked for."""
+        if not (told := _SENSOR_SIZE.search(self._child.log)):
+            return
+        config, shape = self._config, int(told[1]) / int(told[2])
+        if abs(config.width / config.height / shape - 1) > SHAPE_TOLERANCE:
+            raise CameraError(
+                f"Camera {config.source} runs at {told[1]}x{told[2]}, so {config.width}x"
+                f"{config.height} would squeeze faces. Set height = "
+                f"{2 * round(config.width / shape / 2)}, or a sensor_mode of that shape."
+            )
+
+
+def pipeline(config: CameraConfig, pipe: int) -> str:
+    """In BGRx, which Jetson's converter makes in hardware and whose rows have no padding."""
+    size, rate = f"width={config.width},height={config.height}", Fraction(f"{config.fps:.2f}")
+    mode = "" if config.sensor_mode is None else f"sensor-mode={config.sensor_mode}"
+    return (
+        f"nvarguscamerasrc sensor-id={config.sensor} {mode} "
+        f"! video/x-raw(memory:NVMM),{size},framerate={rate.numerator}/{rate.denominator} "
+        f"! nvvidconv ! video/x-raw,format=BGRx,{size} "
+        f"! queue leaky=downstream max-size-buffers=1 ! fdsink fd={pipe} sync=false"
+    )
