@@ -14,6 +14,9 @@ CLIPPED = 235
 MIN_CELLS = 30
 # In grey levels of `colour`. docs/cameras.md gives what real and tinted frames measure.
 CLEAR_COLOUR = 5.0
+GREY_WITHIN = 1.0
+# Red and blue over green.
+PURPLE_FROM = 1.1
 
 
 def cells(image: Image) -> Floats:
@@ -27,6 +30,17 @@ def cells(image: Image) -> Floats:
 def lit_share(image: Image) -> float:
     """The share of the frame that is bright enough for a face there to be judged."""
     return float((cells(image).mean(axis=1) >= MIN_BRIGHTNESS).mean())
+
+
+def is_grey(image: Image) -> bool:
+    """As from a monochrome sensor. A colour camera's picture of a white wall is not."""
+    return bool(np.ptp(cells(image), axis=1).mean() < GREY_WITHIN)
+
+
+def is_purple(image: Image) -> bool:
+    """As from a colour sensor with no infrared filter."""
+    blue, green, red = cells(image).mean(axis=0)
+    return bool(min(blue, red) > PURPLE_FROM * green)
 
 
 def colour(image: Image) -> float:

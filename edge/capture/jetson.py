@@ -25,6 +25,15 @@ _SENSOR_SIZE = re.compile(r"Output Stream W = (\d+) H = (\d+)")
 _COMPLAINT = re.compile(r"^.*(?:error|erroneous).*$", re.IGNORECASE | re.MULTILINE)
 
 
+class WrongShape(CameraError):
+    def __init__(self, config: CameraConfig, width: int, height: int) -> None:
+        self.height = 2 * round(config.width * height / width / 2)
+        super().__init__(
+            f"Camera {config.source} runs at {width}x{height}, so {config.width}x{config.height} "
+            f"would distort faces. Set height = {self.height}, or a sensor_mode of that shape."
+        )
+
+
 class JetsonCamera:
     def __init__(self, config: CameraConfig) -> None:
         if not shutil.which(LAUNCHER):
@@ -66,15 +75,10 @@ class JetsonCamera:
 
     def _check_shape(self) -> None:
         """Argus picks a mode by size alone, and scales all of it to the size that was asked for."""
-        if not (told := _SENSOR_SIZE.search(self._child.log)):
-            return
-        config, shape = self._config, int(told[1]) / int(told[2])
-        if abs(config.width / config.height / shape - 1) > SHAPE_TOLERANCE:
-            raise CameraError(
-                f"Camera {config.source} runs at {told[1]}x{told[2]}, so {config.width}x"
-                f"{config.height} would squeeze faces. Set height = "
-                f"{2 * round(config.width / shape / 2)}, or a sensor_mode of that shape."
-            )
+        if told := _SENSOR_SIZE.search(self._child.log):
+            config, width, height = self._config, int(told[1]), int(told[2])
+            if abs(config.width * height / (config.height * width) - 1) > SHAPE_TOLERANCE:
+                raise WrongShape(config, width, height)
 
 
 def pipeline(config: CameraConfig, pipe: int) -> str:

@@ -6,12 +6,15 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import get_args
 
 import cv2
+from pydantic import ValidationError
 
 from edge.capture.hang import FIRST_FRAME_S, STALL_S, CameraHung
-from edge.config.cameras import MIN_FPS, CameraConfig
+from edge.config.cameras import MIN_FPS, CameraConfig, Format
 from edge.errors import CameraError
+from edge.validation import explain
 from edge.values import Frame, Image
 
 SYSFS = Path("/sys/class/video4linux")
@@ -62,18 +65,18 @@ class V4l2Camera:
     def expose(self, stops: float) -> None:
         """UVC has no compensation, so the exposure time is taken over until `stops` is 0."""
         if not stops:
-            return self._give_back_exposure()
+            self._give_back_exposure()
+            return
         if self._own_exposure is None:
             # OpenCV gives -1 for a control that the camera lacks.
             if (own := self._capture.get(cv2.CAP_PROP_EXPOSURE)) <= 0:
-                return None
+                return
             self._own_exposure = own
             self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, MANUAL)
         longest = EXPOSURE_UNITS_A_SECOND / self._config.fps
         self._capture.set(
             cv2.CAP_PROP_EXPOSURE, max(1, min(self._own_exposure * 2**stops, longest))
         )
-        return None
 
     def close(self) -> None:
         self._give_back_exposure()
@@ -142,6 +145,37 @@ class V4l2Camera:
     def _expose_automatically(self) -> None:
         if not self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, APERTURE_PRIORITY):
             self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, AUTO)
+
+
+def usual_mode(device: Path, compressed: bool) -> CameraConfig | None:
+    """What the camera offers nearest to 640 x 480, or None if it gives no pictures now."""
+    capture = cv2.VideoCapture(str(device), cv2.CAP_V4L2)
+    try:
+        if not capture.isOpened():
+            return None
+        if compressed and _format_of(capture) != "GREY":
+            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
+        mode: dict[str, object] = {
+            "width": int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)),
+            "height": int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)),
+        }
+        if (fps := capture.get(cv2.CAP_PROP_FPS)) > 0:
+            mode["fps"] = round(fps, 2)
+        if (name := _format_of(capture)) in get_args(Format):
+            mode["format"] = name
+    finally:
+        capture.release()
+    try:
+        return CameraConfig.model_validate({"driver": "v4l2", "path": device, **mode})
+    except ValidationError as error:
+        raise CameraError(
+            f"Camera {device} starts in a mode that cannot be used. Choose another from "
+            f"`v4l2-ctl --list-formats-ext`:\n{explain(error, CameraConfig)}"
+        ) from error
+
+
+def _format_of(capture: cv2.VideoCapture) -> str:
+    return int(capture.get(cv2.CAP_PROP_FOURCC)).to_bytes(4, "little").decode("latin-1")
 
 
 def model_of(device: Path) -> str:

@@ -11,6 +11,7 @@ from edge.config.fields import FilePath
 from edge.validation import Strict, check_driver_keys
 from edge.values import BANDS, Band, Mode
 
+Format = Literal["MJPG", "YUYV", "GREY"]
 MIN_FPS = 8
 
 _PICTURE = ("fps", "rotate", "mirror")
@@ -47,7 +48,7 @@ class CameraConfig(Strict):
         le=120,
         description="Frames a second. An emitter that fires on every other frame needs 30",
     )
-    format: Literal["MJPG", "YUYV", "GREY"] | None = Field(
+    format: Format | None = Field(
         default=None,
         description="For v4l2: by default, the first that OpenCV finds. Two cameras on one USB "
         "bus may need `MJPG`",

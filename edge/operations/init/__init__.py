@@ -1,0 +1,1 @@
+"""`nightgate init`: from what is plugged in to a configuration file."""
