@@ -1,72 +1,211 @@
-"""The drivers against stand-ins for OpenCV's capture and for picamera2. No real camera is used."""
+"""Each driver against a stand-in for its library, or real GStreamer. No real camera is used."""
 
-import concurrent.futures
-import sys
+import os
+import signal
 import time
-from types import SimpleNamespace
-from unittest.mock import MagicMock
+from contextlib import closing
 
+import numpy as np
 import pytest
-from support.acting import WALL
-from support.webcam import plug_in_webcam
+from support.csi import Pi, fit_jetson, is_running
+from support.peers import wait_until
+from support.views import COLOUR, GREY
+from support.webcam import AUTO, AUTO_EXPOSURE, EXPOSURE, MANUAL, OWN_EXPOSURE, Bus
 
-from edge.capture.camera import open_camera
+from edge.capture import jetson, picamera, v4l2
+from edge.capture.camera import open_camera, upright
+from edge.capture.hang import CameraHung
 from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
+from edge.values import Frame
 
 
-def v4l2(path, **settings):
-    return open_camera(CameraConfig(driver="v4l2", path=path, **settings))
+def opened(driver, **settings):
+    return closing(open_camera(CameraConfig(driver=driver, **settings)))
+
+
+@pytest.fixture
+def webcam(tmp_path, monkeypatch):
+    return Bus(tmp_path, monkeypatch).plug_in("video0", COLOUR)
+
+
+@pytest.fixture
+def pi(tmp_path, monkeypatch):
+    pi = Pi(tmp_path, monkeypatch)
+    pi.connect("80000", GREY)
+    pi.connect("88000", COLOUR)
+    return pi
+
+
+@pytest.mark.parametrize(
+    ("rotate", "mirror", "expected"),
+    [
+        (0, False, [[1, 2, 3], [4, 5, 6]]),
+        (0, True, [[3, 2, 1], [6, 5, 4]]),
+        (90, False, [[4, 1], [5, 2], [6, 3]]),
+        (90, True, [[1, 4], [2, 5], [3, 6]]),
+        (180, False, [[6, 5, 4], [3, 2, 1]]),
+        (270, False, [[3, 6], [2, 5], [1, 4]]),
+    ],
+)
+def test_a_frame_is_turned_clockwise_and_then_mirrored(rotate, mirror, expected):
+    config = CameraConfig(driver="jetson", sensor=0, rotate=rotate, mirror=mirror)
+    frame = upright(Frame(np.array([[1, 2, 3], [4, 5, 6]], np.uint8), 7.0), config)
+    assert (frame.image.tolist(), frame.time_s) == (expected, 7.0)
 
 
 def test_an_absent_camera_and_a_file_that_is_none_are_named(tmp_path):
     with pytest.raises(CameraError, match="video9 is absent"):
-        v4l2(tmp_path / "video9")
+        opened("v4l2", path=tmp_path / "video9")
     (tmp_path / "video9").touch()
     with pytest.raises(CameraError, match="Cannot open camera"):
-        v4l2(tmp_path / "video9")
+        opened("v4l2", path=tmp_path / "video9")
 
 
-def test_v4l2_gives_stamped_frames_until_the_camera_fails(tmp_path, monkeypatch):
-    camera, before = v4l2(plug_in_webcam(tmp_path, monkeypatch, [WALL])), time.monotonic()
-    frame = camera.read()
-    assert frame.image is WALL
-    assert before <= frame.time_s <= time.monotonic()
-    with pytest.raises(CameraError, match="gives no frames"):
+def test_v4l2_frames_carry_the_drivers_stamp_if_it_is_on_our_clock(webcam):
+    with opened("v4l2", path=webcam.path) as camera:
+        webcam.lag_s = 5
+        assert camera.read().time_s <= time.monotonic() - 5
+        webcam.lag_s, before = -1e9, time.monotonic()
+        assert before <= camera.read().time_s <= time.monotonic()
+
+
+def test_v4l2_skips_torn_jpegs_and_reshapes_a_bgr_cameras_long_row(webcam):
+    webcam.images = iter([b"", b"\xff\xd8 torn", COLOUR.reshape(1, -1)])
+    with opened("v4l2", path=webcam.path) as camera:
+        assert np.array_equal(camera.read().image[1:], COLOUR[1:])
+
+
+def test_v4l2_tells_a_silent_camera_from_one_that_is_gone(webcam, monkeypatch):
+    monkeypatch.setattr(v4l2, "FIRST_FRAME_S", 0.1)
+    with opened("v4l2", path=webcam.path) as camera:
+        webcam.is_silent = True
+        with pytest.raises(CameraHung):
+            camera.read()
+        webcam.unplug()
+        with pytest.raises(CameraError, match="gives no frames"):
+            camera.read()
+
+
+@pytest.mark.parametrize(
+    ("asked", "fps", "refusal"),
+    [
+        ({"width": 1280, "height": 720}, 30, "does not offer 1280x720"),
+        ({"format": "GREY"}, 30, "does not offer 640x480 GREY"),
+        ({"fps": 15.0}, 30, "at 15 frames a second, but at 30"),
+        ({}, 5, "but at 5"),
+    ],
+)
+def test_row_8_a_mode_that_the_driver_quietly_replaced_is_refused(webcam, asked, fps, refusal):
+    webcam.fps = fps
+    with pytest.raises(CameraError, match=refusal):
+        opened("v4l2", path=webcam.path, **asked)
+
+
+@pytest.mark.parametrize(("asked", "fps"), [({}, 30), ({"fps": 30.0}, 29.97), ({"fps": 30.0}, -1)])
+def test_a_rate_that_is_near_enough_or_untold_is_accepted(webcam, asked, fps):
+    webcam.fps = fps
+    with opened("v4l2", path=webcam.path, **asked) as camera:
+        assert camera.read().image.shape == COLOUR.shape
+
+
+def test_v4l2_exposure_is_taken_over_within_the_frame_time_and_always_given_back(webcam):
+    webcam.controls[AUTO_EXPOSURE] = MANUAL
+    with opened("v4l2", path=webcam.path, fps=30.0) as camera:
+        assert webcam.controls[AUTO_EXPOSURE] == AUTO
+        for stops, mode, exposure in [(-1, MANUAL, 75), (2, MANUAL, 333), (0, AUTO, OWN_EXPOSURE)]:
+            camera.expose(stops)
+            assert webcam.controls == {AUTO_EXPOSURE: mode, EXPOSURE: exposure}
+        camera.expose(-2)
+    assert webcam.controls == {AUTO_EXPOSURE: AUTO, EXPOSURE: OWN_EXPOSURE}
+
+
+def test_an_operators_fixed_exposure_stays_if_metering_is_off(webcam):
+    webcam.controls[AUTO_EXPOSURE] = MANUAL
+    with opened("v4l2", path=webcam.path, meter_face=False):
+        assert webcam.controls[AUTO_EXPOSURE] == MANUAL
+
+
+def test_two_pi_cameras_are_found_by_port_and_keep_their_own_tuning(pi):
+    before = time.monotonic()
+    with (
+        opened("picamera2", id="i2c@80000", tuning="imx219_noir.json") as nir,
+        opened("picamera2", id="i2c@88000") as vis,
+    ):
+        assert (nir.identity, vis.identity) == ("imx219 640x480 imx219_noir.json", "imx219 640x480")
+        assert [pi.state(port)["tuning"] for port in ("80000", "88000")] == [{"name": "noir"}, {}]
+        assert pi.state("80000")["sensor"] == {"output_size": [1640, 1232], "bit_depth": 10}
+        assert np.array_equal(nir.read().image[1:], GREY[1:])
+        frames = [vis.read() for _ in range(8)]
+        assert np.array_equal(frames[-1].image[1:], COLOUR[1:])
+        assert before < frames[0].time_s < frames[-1].time_s <= time.monotonic()
+        vis.expose(-1.5)
+        wait_until(lambda: vis.read() and pi.state("88000")["controls"]["ExposureValue"] == -1.5)
+    assert not any(is_running(pi.state(port)["pid"]) for port in ("80000", "88000"))
+
+
+@pytest.mark.parametrize(
+    ("settings", "refusal"),
+    [
+        ({"id": "imx219"}, "2 cameras have 'imx219'"),
+        ({"id": "88000", "tuning": "imx999.json"}, "Cannot read the tuning file imx999.json"),
+        ({"id": "88000", "width": 641}, "it chose 640x480"),
+        ({"id": "88000", "width": 2000, "fps": 30.0}, "no mode of 2000x480 at 30"),
+        ({"id": "80000"}, "Device or resource busy. Stop any program"),
+    ],
+)
+def test_pi_camera_faults_name_their_cause(pi, settings, refusal):
+    (pi.folder / "80000.busy").touch()
+    with pytest.raises(CameraError, match=refusal):
+        opened("picamera2", **settings)
+
+
+def test_a_missing_picamera2_names_its_package(tmp_path, monkeypatch):
+    (tmp_path / "picamera2.py").write_text("raise ValueError('numpy.dtype size changed')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(CameraError, match=r"dtype size changed.*apt install python3-picamera2"):
+        picamera.connected()
+
+
+def read_until_it_fails(camera):
+    while True:
         camera.read()
 
 
-def test_a_mode_that_the_driver_quietly_replaced_is_refused(tmp_path, monkeypatch):
-    with pytest.raises(CameraError, match="does not offer 1280x720"):
-        v4l2(plug_in_webcam(tmp_path, monkeypatch, []), width=1280, height=720)
+def test_rows_11_and_12_a_pi_camera_that_hangs_is_named_and_killed(pi, monkeypatch):
+    monkeypatch.setattr(picamera, "STALL_S", 0.3)
+    with opened("picamera2", id="88000") as camera:
+        camera.read()
+        (pi.folder / "88000.loose").touch()
+        # Stopped, it is as deaf to a request to end as a process that is stuck in libcamera.
+        os.kill(pid := pi.state("88000")["pid"], signal.SIGSTOP)
+        with pytest.raises(CameraHung, match="Reseat its cable"):
+            read_until_it_fails(camera)
+    wait_until(lambda: not is_running(pid))
 
 
-@pytest.fixture
-def picamera2(monkeypatch):
-    driver = MagicMock()
-    driver.global_camera_info.return_value = [
-        {"Id": "/base/i2c@88000/imx708@1a", "Model": "imx708"},
-        {"Id": "/base/i2c@80000/imx708@1a", "Model": "imx708_noir"},
-    ]
-    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=driver))
-    return driver
+def test_jetson_frames_come_whole_and_in_bgr_through_real_gstreamer(tmp_path, monkeypatch):
+    folder = fit_jetson(tmp_path, monkeypatch)
+    with opened("jetson", sensor=1, width=642, height=362, fps=29.97, sensor_mode=4) as camera:
+        for _ in range(3):
+            image = camera.read().image
+            # The second and last of the seven bars: yellow, and blue.
+            assert image.shape == (362, 642, 3)
+            assert (image[200, [140, 600]] > 128).tolist() == [[0, 1, 1], [1, 0, 0]]
+        assert "sensor-id=1 sensor-mode=4 !" in (folder / "pipeline").read_text()
+        os.kill(pid := int((folder / "pid").read_text()), signal.SIGSTOP)
+        monkeypatch.setattr(jetson, "STALL_S", 0.3)
+        with pytest.raises(CameraHung):
+            read_until_it_fails(camera)
+    wait_until(lambda: not is_running(pid))
 
 
-def test_picamera2_is_found_by_port_and_stamped_by_its_sensor(picamera2):
-    request = picamera2.return_value.capture_request.return_value
-    request.make_array.return_value = WALL
-    taken_ns = time.clock_gettime_ns(time.CLOCK_BOOTTIME) - 50 * 10**9
-    request.get_metadata.return_value = {"SensorTimestamp": taken_ns}
-    camera = open_camera(CameraConfig(driver="picamera2", id="i2c@80000"))
-    assert camera.identity == "imx708_noir 640x480"
-    assert time.monotonic() - camera.read().time_s == pytest.approx(50, abs=5)
-    picamera2.assert_called_once_with(1)
-    request.release.assert_called_once()
-
-
-def test_picamera2_faults_name_their_fix(picamera2):
-    with pytest.raises(CameraError, match="2 cameras have 'imx708'"):
-        open_camera(CameraConfig(driver="picamera2", id="imx708"))
-    picamera2.return_value.capture_request.side_effect = concurrent.futures.TimeoutError
-    with pytest.raises(CameraError, match="Reseat its cable"):
-        open_camera(CameraConfig(driver="picamera2", id="88000")).read()
+def test_jetson_faults_name_their_cause(tmp_path, monkeypatch):
+    fit_jetson(tmp_path, monkeypatch)
+    with pytest.raises(CameraError, match=r"Invalid camera device specified.*nvargus-daemon"):
+        opened("jetson", sensor=2)
+    with pytest.raises(CameraError, match=r"640x480 would distort faces\. Set height = 360"):
+        opened("jetson", sensor=0)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(CameraError, match=r"apt install gstreamer1\.0-tools"):
+        opened("jetson", sensor=0)

@@ -14,8 +14,6 @@ from edge.daemon.illuminator import Illuminator
 from edge.daemon.picture_watch import PictureWatch
 from edge.values import Band, Box, Frame, Pair
 
-__all__ = ["Cameras", "Listener"]
-
 SILENT_AFTER_S = 3.0
 START_WAIT_S = 3.0
 CLOSE_S = 1.0
@@ -53,8 +51,7 @@ class Cameras:
     If one cannot be had at the start, that is raised, unless `patient`.
     """
 
-    def __init__(self, config: CamerasConfig, listener: Listener, patient: bool = False) -> None:
-        config = CamerasConfig.model_validate(config)
+    def __init__(self, config: CamerasConfig, listener: Listener, patient: bool) -> None:
         faults = self._faults = Faults(listener)
         self._inbox, self._losses = _Inbox([*config.fitted], listener), 0
         self._keepers = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def stable_names(folder: Path, pattern: str) -> dict[Path, Path]:
-    """One for each device. Newer systems give a second, with `usbv2` in it, that older ones lack."""
+    """One for each device. Newer systems add a second, with `usbv2` in it, that sorts later."""
     names: dict[Path, Path] = {}
     for path in sorted(folder.glob(pattern)):
         names.setdefault(path.resolve(), path)

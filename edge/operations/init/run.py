@@ -10,8 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge.config import TerminalConfig, load_config
-from edge.errors import ConfigError, InputError
+import tomli
+
+from edge.config import TerminalConfig
+from edge.errors import InputError
 from edge.files import replace_file
 from edge.operations.init.bands import Choice, choose_bands
 from edge.operations.init.cameras import find_cameras
@@ -65,11 +67,13 @@ def _check_target(file: Path, replace: bool) -> bool:
     return file.exists()
 
 
-def _terminal(file: Path) -> TerminalConfig:
-    """A terminal that is set up again keeps its name and its people."""
-    with suppress(ConfigError):
-        return load_config(file).terminal
-    return TerminalConfig(id=f"gate-{secrets.token_hex(3)}")
+def _terminal(file: Path) -> dict[str, object]:
+    """A terminal that is set up again keeps its name and its people, even from a faulty file."""
+    with suppress(OSError, ValueError, RecursionError):
+        old = tomli.loads(file.read_text(encoding="utf-8-sig")).get("terminal", {})
+        TerminalConfig.model_validate(old)
+        return dict(old)
+    return {"id": f"gate-{secrets.token_hex(3)}"}
 
 
 def _keep_copy(file: Path) -> Path:

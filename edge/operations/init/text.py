@@ -6,7 +6,6 @@ import json
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
-from edge.config import TerminalConfig
 from edge.operations.init.bands import Choice
 from edge.operations.init.ports import Port
 from edge.values import BANDS
@@ -29,7 +28,10 @@ _MQTT = """\
 
 
 def configuration(
-    terminal: TerminalConfig, cameras: Sequence[Choice], ports: Sequence[Port], door: str | None
+    terminal: Mapping[str, object],
+    cameras: Sequence[Choice],
+    ports: Sequence[Port],
+    door: str | None,
 ) -> str:
     """With `door`, the one port is used with that driver. Otherwise [door] is left as a comment."""
     parts = [
@@ -41,7 +43,7 @@ def configuration(
         _section(
             "The id names this terminal in events and MQTT topics.",
             "terminal",
-            terminal.model_dump(exclude_unset=True),
+            terminal,
         ),
         *_cameras(cameras),
         *_doors(ports, door),
