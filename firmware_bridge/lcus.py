@@ -13,12 +13,3 @@ def command(channel: int, on: bool) -> bytes:
 class LcusBoard(PlainRelay):
     def _command(self, on: bool) -> bytes:
         return command(self._channel, on)
-
-
-class LcusRelay(LcusBoard):
-    """The interface that edge/daemon/door.py uses."""
-
-    def switch(self, on: bool) -> None:
-        if not self._line._serial.is_open:
-            self._line.open()
-        self._line.write(self._command(on))

@@ -2,13 +2,18 @@
 
 import errno
 import os
+import re
 from contextlib import closing
+from pathlib import Path
+from typing import get_args
 
 import pytest
 import serial
+import tomli
 from support.peers import wait_until
 from support.rs485 import Cable
 
+from edge.config.door import DoorConfig
 from firmware_bridge.board import Card
 from firmware_bridge.errors import RelayError
 from firmware_bridge.kmtronic import KmtronicBoard
@@ -151,3 +156,11 @@ def test_a_forbidden_port_names_the_group(cable, monkeypatch):
         patch.setattr(os, "open", refuse)
         with pytest.raises(RelayError, match="'dialout' group"):
             Line(str(cable.port), 9600).open()
+
+
+def test_the_wiring_page_has_a_valid_example_of_every_driver():
+    page = (Path(__file__).parents[1] / "docs" / "wiring.md").read_text()
+    examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
+    doors = [DoorConfig.model_validate(tomli.loads(text)["door"]) for text in examples]
+    drivers = get_args(DoorConfig.model_fields["driver"].annotation)
+    assert {door.driver for door in doors} == set(drivers)

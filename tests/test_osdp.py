@@ -20,6 +20,7 @@ from support.rs485 import Cable, Panel
 from firmware_bridge import osdp_reader
 from firmware_bridge.board import Card
 from firmware_bridge.errors import RelayError
+from firmware_bridge.line import Line
 from firmware_bridge.osdp_frames import Commands
 from firmware_bridge.osdp_reader import INSTALL_KEY, OsdpReader
 from firmware_bridge.osdp_session import Session
@@ -99,10 +100,15 @@ def test_cards_reach_the_panel_over_the_secure_channel(reader, panel):
     assert panel.library.sc_status() == 1
 
 
-def test_a_read_that_the_panel_did_not_collect_is_never_delivered(reader, panel, monkeypatch):
+@pytest.mark.parametrize("noise", [b"", b"\x00"], ids=["quiet", "noisy"])
+def test_a_read_that_the_panel_did_not_collect_is_never_delivered(
+    reader, panel, monkeypatch, noise
+):
     deliver(reader, panel, BEN)
+    read = Line.read
     with panel.lock, monkeypatch.context() as patch:
         patch.setattr(osdp_reader, "COLLECT_S", 0.05)
+        patch.setattr(Line, "read", lambda line, *_: read(line, 0.005) + noise)
         assert not reader.send_card(ADA)
     deliver(reader, panel, BEN)
     assert panel.cards == [BEN_READ] * 2
