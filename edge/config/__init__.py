@@ -14,6 +14,7 @@ from edge.config.clock import ClockConfig
 from edge.config.door import DoorConfig
 from edge.config.fields import FilePath
 from edge.config.mqtt import MqttConfig
+from edge.config.privacy import PrivacyConfig
 from edge.errors import ConfigError
 from edge.validation import Strict, explain
 from edge.values import Runtime
@@ -95,6 +96,7 @@ class Config(Strict):
     access: AccessConfig = AccessConfig()
     calibration: CalibrationConfig = CalibrationConfig()
     clock: ClockConfig = ClockConfig()
+    privacy: PrivacyConfig = PrivacyConfig()
     door: DoorConfig | None = None
     mqtt: MqttConfig | None = None
 

@@ -8,7 +8,7 @@ import unicodedata
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
-from edge.store import people
+from edge.store import erasures, people
 from edge.store.database import Database, open_database, transaction, wipe_deleted
 from edge.values import Person
 
@@ -37,11 +37,20 @@ def remove_person(config: Config, id_or_name: str) -> Person:
     with open_database(config.terminal.state) as database:
         with transaction(database):
             person = find_one(database, config, id_or_name)
-            forget_faces(database, person)
-            people.remove(database, person)
-            audit(database, config, "person_removed")
+            erase(database, config, person)
         wipe_deleted(database, f"{person.name} is")
     return person
+
+
+def erase(database: Database, config: Config, person: Person, how: str = "by request") -> None:
+    """The one erasure. Call it in a transaction, and `wipe` after one or many.
+
+    Their events stay, in the outbox too, and name nobody.
+    """
+    forget_faces(database, person)
+    people.remove(database, person)
+    erasures.add(database, person)
+    audit(database, config, "person_removed", how=how)
 
 
 def forget_faces(database: Database, person: Person) -> None:
