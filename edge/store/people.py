@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
+import json
 import secrets
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
 
 from edge.access.rules import Terms
-from edge.store import terms
+from edge.store import erased, terms
 from edge.store.database import Database, now
-from edge.values import Person
+from edge.values import Band, Person
+
+SuspendedBy = Literal["column", "sync"]
+"""How an import suspended someone: their row said so, or they had none."""
+
+_LISTING = (
+    "SELECT id, name, (SELECT count(*) FROM templates WHERE person_id = people.id), added, terms, "
+    "external_id, from_fleet, suspended_by FROM people"
+)
+_BY_NAME = "ORDER BY folded_name, added"
+_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+# Many people have the same terms.
+_parse = lru_cache(maxsize=256)(terms.parse)
 
 
 @dataclass(frozen=True)
@@ -18,38 +35,160 @@ class Listing:
     photos: int
     added: str
     terms: Terms
+    external_id: str | None
+    from_fleet: bool
+    suspended_by: SuspendedBy | None
+
+    @property
+    def person(self) -> Person:
+        return Person(self.id, self.name)
+
+
+@dataclass(frozen=True)
+class Page:
+    people: list[Listing]
+    total: int
 
 
 def add(database: Database, name: str) -> Person:
     person = Person(secrets.token_hex(6), name)
-    row = (person.id, name, name.casefold(), now())
-    database.execute("INSERT INTO people (id, name, folded_name, added) VALUES (?, ?, ?, ?)", row)
+    database.execute(
+        "INSERT INTO people (id, name, folded_name, plain_name, added) VALUES (?, ?, ?, ?, ?)",
+        (person.id, *_spellings(name), now()),
+    )
     return person
 
 
 def put_from_fleet(database: Database, person: Person) -> None:
     database.execute(
-        "INSERT INTO people (id, name, folded_name, added, from_fleet) VALUES (?, ?, ?, ?, 1) "
-        "ON CONFLICT (id) DO UPDATE SET name = excluded.name, folded_name = excluded.folded_name",
-        (person.id, person.name, person.name.casefold(), now()),
+        "INSERT INTO people (id, name, folded_name, plain_name, added, from_fleet) "
+        "VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT (id) DO UPDATE SET name = excluded.name, "
+        "folded_name = excluded.folded_name, plain_name = excluded.plain_name",
+        (person.id, *_spellings(person.name), now()),
     )
+
+
+def rename(database: Database, person: Person, name: str) -> None:
+    database.execute(
+        "UPDATE people SET first_folded_name = coalesce(first_folded_name, folded_name), "
+        "name = ?, folded_name = ?, plain_name = ? WHERE id = ?",
+        (*_spellings(name), person.id),
+    )
+
+
+def set_external_id(database: Database, person: Person, external_id: str | None) -> None:
+    database.execute("UPDATE people SET external_id = ? WHERE id = ?", (external_id, person.id))
+
+
+def set_suspended_by(database: Database, person: Person, how: SuspendedBy | None) -> None:
+    database.execute("UPDATE people SET suspended_by = ? WHERE id = ?", (how, person.id))
+
+
+def add_digests(database: Database, person: Person, digests: Iterable[str]) -> None:
+    rows = [(person.id, digest) for digest in digests]
+    database.executemany("INSERT OR IGNORE INTO photo_files VALUES (?, ?)", rows)
+
+
+def digests(database: Database, person: Person) -> set[str]:
+    rows = database.execute("SELECT digest FROM photo_files WHERE person_id = ?", (person.id,))
+    return {digest for (digest,) in rows}
+
+
+def photo_bands(database: Database, person: Person) -> dict[int, Band]:
+    """By the template's number."""
+    select = "SELECT id, band FROM templates WHERE person_id = ? ORDER BY id"
+    return dict(database.execute(select, (person.id,)))
 
 
 def find(database: Database, id_or_name: str) -> list[Person]:
-    """The person with this id, or else all who have this name in any letter case."""
+    """The person with this id, or else all who have it as external id or name, in any case."""
     select, folded = "SELECT id, name FROM people", id_or_name.casefold()
     rows = database.execute(f"{select} WHERE id = ?", (folded,)).fetchall()
-    rows = rows or database.execute(f"{select} WHERE folded_name = ?", (folded,)).fetchall()
-    return [Person(*row) for row in rows]
+    others = f"{select} WHERE external_id = ? OR folded_name = ?"
+    return [Person(*row) for row in rows or database.execute(others, (id_or_name, folded))]
+
+
+def get(database: Database, person_id: str) -> Listing | None:
+    return next(iter(_select(database, "WHERE id = ?", [person_id])), None)
+
+
+def with_id_like(database: Database, external_id: str) -> list[Listing]:
+    """Whatever its letter case and leading zeros."""
+    where = "WHERE external_id IS NOT NULL AND lower(ltrim(external_id, '0')) = lower(?)"
+    return _select(database, where, [external_id.lstrip("0")])
+
+
+def ever_called(database: Database, name: str) -> list[Listing]:
+    where = "WHERE folded_name = :name OR first_folded_name = :name"
+    return _select(database, where, {"name": name.casefold()})
 
 
 def listing(database: Database) -> list[Listing]:
-    rows = database.execute(
-        "SELECT id, name, (SELECT count(*) FROM templates WHERE person_id = people.id), added, "
-        "terms FROM people ORDER BY folded_name, added"
-    )
-    return [Listing(row[0], row[1], row[2], row[3], terms.parse(row[4])) for row in rows]
+    return _select(database, _BY_NAME, [])
+
+
+def search(database: Database, text: str, group: str | None, offset: int, limit: int) -> Page:
+    """By words of the name, the start of either id, a whole card number, or a group's name."""
+    tests, values = ["1"], dict[str, str]()
+    if words := _plain(text).split():
+        values |= {f"word{n}": word for n, word in enumerate(words)}
+        values |= {"start": text.replace("%", r"\%").replace("_", r"\_") + "%"}
+        in_name = (f"instr(coalesce(plain_name, folded_name), :word{n})" for n in range(len(words)))
+        ways = [" AND ".join(in_name), r"external_id LIKE :start ESCAPE '\'"]
+        ways += [r"id LIKE :start ESCAPE '\'"] * (len(text) >= 4)
+        if text.replace(":", "").isdecimal():
+            # With or without its facility.
+            number = text.lstrip("0") or "0"
+            values |= {"card": f'"card":"{number}"', "number": f':{number}"'}
+            ways += ["instr(terms, :card)", "instr(terms, :number)"]
+        for name in terms.rules(database).groups:
+            if name.casefold() == text.casefold():
+                values["named"] = json.dumps(name, ensure_ascii=False)
+                ways.append(_in_group("named"))
+        tests.append(f"({' OR '.join(ways)})")
+    if group:
+        values["group"] = json.dumps(group, ensure_ascii=False)
+        tests.append(_in_group("group"))
+    found = f"FROM people INDEXED BY people_by_name WHERE {' AND '.join(tests)}"
+    rows = [row for (row,) in database.execute(f"SELECT rowid {found} {_BY_NAME}", values)]
+    page = json.dumps(rows[offset : offset + limit])
+    where = f"WHERE rowid IN (SELECT value FROM json_each(?)) {_BY_NAME}"
+    return Page(_select(database, where, [page]), len(rows))
 
 
 def remove(database: Database, person: Person) -> None:
+    """Leaves keyed hashes, by which an import knows not to enrol them again."""
+    select = "SELECT external_id, folded_name, first_folded_name FROM people WHERE id = ?"
+    for external_id, *names in database.execute(select, (person.id,)).fetchall():
+        ids, files = [person.id, external_id or person.id], list(digests(database, person))
+        who = erased.Traits(ids, [name for name in names if name], files, bool(external_id))
+        erased.remember(database, who)
     database.execute("DELETE FROM people WHERE id = ?", (person.id,))
+
+
+def _in_group(value: str) -> str:
+    """A group's name holds no comma, so this finds it in the JSON list without parsing that."""
+    edges = [("[", "]"), ("[", ","), (",", ","), (",", "]")]
+    exact = " OR ".join(f"instr(terms, '{left}' || :{value} || '{right}')" for left, right in edges)
+    return f"(instr(terms, :{value}) AND ({exact}))"
+
+
+def _select(
+    database: Database, rest: str, values: Sequence[object] | Mapping[str, object]
+) -> list[Listing]:
+    return [
+        Listing(own_id, name, photos, added, _parse(stored), external_id, bool(fleet), by)
+        for own_id, name, photos, added, stored, external_id, fleet, by in database.execute(
+            f"{_LISTING} {rest}", values
+        )
+    ]
+
+
+def _spellings(name: str) -> tuple[str, str, str | None]:
+    folded, plain = name.casefold(), _plain(name)
+    return name, folded, None if plain == folded else plain
+
+
+def _plain(text: str) -> str:
+    bare = unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS)
+    return unicodedata.normalize("NFC", bare)
