@@ -7,7 +7,7 @@ import time
 import pytest
 from support.acting import filmed, nobody, only, save, scene
 from support.peers import OFF, ON, wait_until
-from support.site import grants, reasons
+from support.site import grants, json_lines, reasons
 
 from edge.operations.arming import arm_by_force
 from edge.operations.people import remove_person
@@ -86,3 +86,27 @@ def test_it_does_not_start_without_its_cameras(site):
     assert "No camera is configured" in site.refusal("run")
     site.configure('[cameras.nir]\ndriver = "v4l2"\npath = "absent"')
     assert "absent or not allowed" in site.refusal("run")
+
+
+def test_status_lockdown_and_a_reload_reach_the_running_terminal(site, ada, board):
+    site.file.write_text(site.file.read_text().replace("unlock_s = 0.3", "unlock_s = 30"))
+    fit_cameras(site, nobody(ada, 2))
+    assert "No terminal is running" in site.refusal("status")
+    with site.process("run") as daemon:
+        wait_until((site.state / "control.sock").exists)
+        site.command("door", "unlock")
+        good = site.file.read_text()
+        site.configure('[mqtt]\nhost = "127.0.0.1"\nport = 1\nca_file = "absent"')
+        daemon.send_signal(signal.SIGHUP)
+        wait_until(lambda: "reload" in reasons(site.events(), "fault"))
+        assert "FAULT      reload: " in site.command("status").stdout
+        site.file.write_text(f'{good}[clock]\nzone = "Asia/Tokyo"\n')
+        daemon.send_signal(signal.SIGHUP)
+        wait_until(lambda: "reload" in reasons(site.events(), "recovery"))
+        assert board.commands == [OFF, ON]
+        site.command("door", "lockdown")
+        wait_until(lambda: board.commands == [OFF, ON, OFF])
+        (now,) = json_lines(site.command("status", "--json"))
+        assert (now["time_zone"], now["latches"]) == ("Asia/Tokyo", ["lockdown"])
+        assert now["armed"]["vis"] == "forced"
+        assert "locked down" in site.refusal("door", "unlock")
