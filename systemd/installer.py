@@ -31,8 +31,8 @@ from .system import (
 
 log = logging.getLogger(__name__)
 
-# Longer than the unit's watchdog, so that a release which hangs fails its trial.
-TRIAL_S = 25
+# Twice the unit's watchdog, so that a release which hangs in the first half fails its trial.
+TRIAL_S = 40
 
 
 def main(kit: Path | None = None) -> None:
@@ -83,7 +83,7 @@ def install(system: System, kit: Kit) -> str:
                 release.remove_others(system)
     if is_upgrade:
         return f"Nightgate is upgraded to {kit.version}, with all its data."
-    system.systemctl("start", SERVICE)
+    _start(system)
     if system.config.exists():
         return f"Nightgate {kit.version} is installed. Check it with `sudo nightgate doctor`."
     return (
@@ -129,7 +129,6 @@ def _sole_installer(system: System) -> Iterator[None]:
             log.info("Undoing an upgrade that was interrupted")
             with _service_stopped(system):
                 snapshot.roll_back(system)
-            _cut_network(system, False)
         yield
     finally:
         os.close(lock)
@@ -154,31 +153,22 @@ def _switch(system: System, new: Path) -> None:
             snapshot.roll_back(system)
             log.error("The installation failed, and everything is back as it was.")
             raise
-        else:
-            snapshot.drop(system)
-        finally:
-            _cut_network(system, False)
+        snapshot.drop(system)
 
 
 def _try_service(system: System) -> None:
-    log.info("Running it on trial for %d s. The door works meanwhile", TRIAL_S)
+    log.info("Running it on trial for %d s, with its door but with no network", TRIAL_S)
     # Changes from the web console or the fleet would be lost if the trial failed.
-    _cut_network(system, True)
+    system.trial_settings.parent.mkdir(parents=True, exist_ok=True)
+    system.trial_settings.write_text("[Service]\nPrivateNetwork=yes\n")
+    system.systemctl("daemon-reload")
     system.systemctl("start", SERVICE)
     process = system.service_property("MainPID")
     for _ in range(TRIAL_S):
         time.sleep(1)
         if process == "0" or system.service_property("MainPID") != process:
             raise InstallError("The new release did not stay up. See `journalctl -u nightgate`.")
-
-
-def _cut_network(system: System, cut: bool) -> None:
-    drop_in = system.root / f"run/systemd/system.control/{SERVICE}.d/50-IPAddressDeny.conf"
-    if cut:
-        system.systemctl("set-property", "--runtime", SERVICE, "IPAddressDeny=any")
-    elif drop_in.exists():
-        drop_in.unlink()
-        system.systemctl("daemon-reload")
+    _stop(system)
 
 
 @contextmanager
@@ -190,9 +180,19 @@ def _service_stopped(system: System) -> Iterator[None]:
     finally:
         # Not on a state that is half restored.
         if was_wanted and system.release and not system.snapshot.exists():
-            system.systemctl("start", "--no-block", SERVICE)
+            _start(system)
+
+
+def _start(system: System) -> None:
+    try:
+        system.systemctl("start", SERVICE)
+    except InstallError:
+        log.warning("The service does not start. Run `sudo nightgate doctor` to see why.")
 
 
 def _stop(system: System) -> None:
     if system.release:
         system.systemctl("stop", SERVICE)
+    if system.trial_settings.exists():
+        system.trial_settings.unlink()
+        system.systemctl("daemon-reload")

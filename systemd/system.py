@@ -37,6 +37,7 @@ class System:
         # Root's own: the copy of the state during an upgrade, and which board this is.
         self.records = root / "var/lib/nightgate-install"
         self.snapshot = self.records / "snapshot"
+        self.trial_settings = root / f"run/systemd/system/{SERVICE}.d/trial.conf"
 
     @property
     def is_image(self) -> bool:

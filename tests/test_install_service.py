@@ -186,7 +186,7 @@ def test_a_copy_that_fails_leaves_no_snapshot(system):
 
 def test_the_trial_outlasts_the_watchdog():
     unit = (ROOT / "systemd/nightgate.service").read_text()
-    assert int(re.search(r"WatchdogSec=(\d+)", unit)[1]) < TRIAL_S
+    assert 2 * int(re.search(r"WatchdogSec=(\d+)", unit)[1]) <= TRIAL_S
 
 
 @needs_systemd

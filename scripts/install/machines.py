@@ -66,6 +66,15 @@ class Chroot:
     def version(self):
         return (self.root / "opt/nightgate/current").readlink().name.split("-")[0]
 
+    def unit(self, name):
+        return self("systemctl", "show", "--value", "-p", name, "nightgate").stdout.strip()
+
+    def await_running(self, other_than="0"):
+        eventually(
+            lambda: self.unit("MainPID") != other_than and self.unit("SubState") == "running", 900
+        )
+        return self.unit("MainPID")
+
 
 class Container(Chroot):
     """Booted by systemd-nspawn, with the root's own systemd as process 1."""
@@ -84,15 +93,6 @@ class Container(Chroot):
                 yield self
             finally:
                 nspawn.terminate()
-
-    def unit(self, name):
-        return self("systemctl", "show", "--value", "-p", name, "nightgate").stdout.strip()
-
-    def await_running(self, other_than="0"):
-        eventually(
-            lambda: self.unit("MainPID") != other_than and self.unit("SubState") == "running"
-        )
-        return self.unit("MainPID")
 
 
 def _systemd_below(parent):

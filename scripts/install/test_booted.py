@@ -170,7 +170,8 @@ def test_a_power_cut_in_an_upgrade_is_undone_at_the_next_boot(card, kits):
         command = card.command(*card.carry(kits("here"), "2", {MIGRATION: DESTRUCTIVE}))
         with subprocess.Popen(command):
             eventually(lambda: card.version == "2")
-            card.await_running()
+            networks = [f"/proc/{process}/ns/net" for process in (1, card.await_running())]
+            assert len(set(card("readlink", *networks).stdout.split())) == 2
             assert card.sql("SELECT name FROM people") == []
             assert "being upgraded" in card("nightgate", "disarm", status=2).stderr
             os.kill(int(card.init), signal.SIGKILL)
