@@ -25,6 +25,7 @@ def main() -> None:
         door,
         events,
         flash,
+        init,
         inspection,
         kit,
         people,
@@ -38,6 +39,7 @@ def main() -> None:
     app = new_app("A face-recognition door terminal that works in the dark.")
     app.callback()(version.options)
     app.command()(demo.demo)
+    app.command()(init.init)
     app.command()(terminal.run)
     app.command()(terminal.replay)
     app.command()(inspection.inspect)

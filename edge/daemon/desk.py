@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shutil
 import time
+from collections.abc import Iterable
 from importlib.metadata import version
 
 from edge.config import Config
@@ -23,7 +24,8 @@ class Desk:
     def __init__(self, terminal: Terminal) -> None:
         self._terminal, self._doorway = terminal, terminal.doorway
         self._version = version("nightgate")
-        self.unlock = terminal.doorway.unlock
+        self.unlock, self.record = terminal.doorway.unlock, terminal.doorway.journal.record
+        self.commissioning = terminal.commissioning
         self.next_view, self.give_way = terminal.gauges.next_view, terminal.gauges.give_way
         self.report_fault, self.clear_fault = terminal.report_fault, terminal.clear_fault
 
@@ -36,6 +38,9 @@ class Desk:
 
     def lock_down(self) -> None:
         self._doorway.keeper.latch("lockdown", by=actor())
+
+    def bar(self, person_ids: Iterable[str]) -> None:
+        self._terminal.barred.update(person_ids)
 
     def state(self) -> State:
         doorway = self._doorway

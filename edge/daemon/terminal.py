@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -60,6 +61,10 @@ class Terminal:
         self._pairs = PairKeeper(config.terminal.state)
         self._now_s = 0.0
         self._faults_seen_s: dict[str, float] = {}
+        self.commissioning = threading.Event()
+        """While set, no mode is armed: the faces on show may be prints of enrolled people."""
+        self.barred: set[str] = set()
+        """The ids of people whose revocation the disk refused."""
         self.front_ends = ExitStack()
         """Closed last, so that the last events can still be delivered."""
 
@@ -86,7 +91,7 @@ class Terminal:
 
     @property
     def armed(self) -> dict[Mode, str]:
-        return self.roster.latest.armed
+        return {} if self.commissioning.is_set() else self.roster.latest.armed
 
     def handle(self, pair: Pair) -> Observation:
         with self.gauges.judging():
@@ -193,6 +198,8 @@ class Terminal:
     def _by_the_rules(self, outcome: Outcome) -> tuple[Outcome, Admission | None]:
         if not (outcome.granted and outcome.person):
             return outcome, None
+        if outcome.person.id in self.barred:
+            return Outcome(Reason.UNKNOWN, outcome.mode), None
         try:
             own = terms.parse(self._used.terms.get(outcome.person.id))
             if reason := objection(self.config, self.doorway.keeper.current(), own):

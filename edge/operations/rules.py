@@ -12,7 +12,7 @@ from edge.errors import InputError
 from edge.operations import clock
 from edge.operations.audit import audit
 from edge.operations.people import clean_name, find_one
-from edge.store import terms
+from edge.store import people, terms
 from edge.store.database import Database, open_database, transaction
 from edge.validation import revised
 from edge.values import Person
@@ -88,6 +88,9 @@ def change_terms(
     if changed := [field for field, value in new if value != getattr(old, field)]:
         terms.save(database, person, new)
         audit(database, config, "terms_changed", person, how=" ".join(changed))
+    if "suspended" in changes:
+        # Even if an import had suspended them already, no import may now resume them.
+        people.set_suspended_by(database, person, None)
     return new
 
 

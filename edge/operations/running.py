@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import threading
+from collections.abc import Iterable
 from typing import Protocol
+
+from typing_extensions import Unpack
 
 from edge.config import Config
 from edge.operations.status import State, Status
+from edge.store.details import Details
+from edge.store.events import EventType
 from edge.values import Observation, Pair
 from firmware_bridge.board import Signal
 
@@ -26,6 +32,15 @@ class Running(Protocol):
 
     def lock_down(self) -> None:
         """In force at once, even if it cannot be saved."""
+
+    def bar(self, person_ids: Iterable[str]) -> None:
+        """Denies them until the daemon ends: for a revocation that cannot be saved."""
+
+    def record(self, kind: EventType, **details: Unpack[Details]) -> None: ...
+
+    @property
+    def commissioning(self) -> threading.Event:
+        """While it is set, faces unlock nothing."""
 
     def next_view(self, timeout_s: float) -> tuple[Pair, Observation] | None:
         """The next pair that the terminal judges, with what it made of it."""
