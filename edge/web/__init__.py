@@ -1,0 +1,1 @@
+"""The web console: pages over `edge.operations`. The daemon serves it."""

@@ -1,0 +1,53 @@
+"""The console's words for the terminal's codes."""
+
+from __future__ import annotations
+
+from edge.values import Reason
+
+BANDS = {"vis": "Visible", "nir": "Infrared"}
+MODES = {"both": "Day, both cameras", "nir": "Night, infrared", "vis": "Visible camera alone"}
+LATCHES = {
+    "lockdown": "Locked down. Nobody is let in.",
+    "tamper": "The housing was opened. Faces unlock nothing.",
+    "restored": "Restored from a backup. Sync with the fleet, or run `nightgate restore --accept`.",
+}
+INPUTS = {
+    "contact": ("Door contact", "Shut", "Open"),
+    "exit": ("Exit button", "At rest", "Pressed"),
+    "reader": ("Card reader", "At rest", "Unlocking"),
+    "tamper": ("Housing", "Closed", "Open"),
+}
+"""Each input's name, its state at rest, and its other state."""
+CLOCKS = {
+    "ntp": "set by the network",
+    "battery": "kept by a battery clock",
+    "always": "trusted by the configuration",
+    "operator": "checked by an operator, until the next boot",
+}
+
+_REASONS = {
+    Reason.MATCH: "Recognised",
+    Reason.UNKNOWN: "Not recognised",
+    Reason.NEAR_TIE: "Too like two people",
+    Reason.GATE: "Texture of a picture",
+    Reason.SPOOF: "Looks like a picture",
+    Reason.SCREEN: "Looks like a screen",
+    Reason.BANDS_DIFFER: "The two cameras disagree",
+    Reason.FLAT: "Flat under the infrared light",
+    Reason.UNSURE: "Cannot tell if live",
+    Reason.NIR_DARK: "Too dark in infrared",
+    Reason.ONE_BAND_ONLY: "In one camera only",
+    Reason.NO_CARD: "No card number",
+}
+
+
+def reason(code: str) -> str:
+    return {each.value: text for each, text in _REASONS.items()}.get(code) or plain(code)
+
+
+def plain(code: str) -> str:
+    return code.replace("_", " ").capitalize()
+
+
+def count(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
