@@ -24,7 +24,7 @@ _FIXES = {
 
 
 class Line:
-    """After any error the line is closed, and what it had not yet sent is dropped."""
+    """After any error the line is closed, and the kernel is told to drop what is unsent."""
 
     def __init__(self, port: str, baud: int) -> None:
         self.port = port
@@ -46,14 +46,18 @@ class Line:
         with suppress(OSError):
             self._serial.close()
 
-    def write(self, data: bytes) -> None:
-        """Returns once the bytes have left the kernel's queue, where they could wait for ever."""
+    def write(self, data: bytes, undo: bytes = b"") -> None:
+        """Returns once the bytes have left the kernel's queue, where they could wait for ever.
+
+        Linux cannot drop what a USB adapter has queued. So if `data` is stuck, `undo` follows it.
+        """
         deadline_s = time.monotonic() + WRITE_TIMEOUT_S
         with self._guard():
             self._serial.write(data)
             # pyserial's `flush` has no timeout.
             while self._serial.out_waiting:
                 if time.monotonic() > deadline_s:
+                    self._serial.write(undo)
                     raise serial.SerialTimeoutException("Write timeout")
                 time.sleep(0.001)
 

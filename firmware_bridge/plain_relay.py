@@ -27,7 +27,7 @@ class PlainRelay(Board):
         self._line.close()
 
     def unlock(self, seconds: float) -> None:
-        self._line.write(self._command(on=True))
+        self._line.write(self._command(on=True), undo=self._command(on=False))
 
     def lock(self) -> None:
         self._line.write(self._command(on=False))

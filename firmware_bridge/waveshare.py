@@ -33,6 +33,7 @@ class WaveshareBoard(Board):
         self._line, self._channel, self._address = Line(port, baud), channel, address
         # Modbus separates frames by 3.5 characters of silence.
         self._silence_s = max(35 / baud, 0.00175)
+        self._switch_off = Request(address, WRITE_COIL, channel - 1, 0)
         self._read_coils = Request(address, READ_COILS, 0, 8)
         self._read_inputs = Request(address, READ_INPUTS, 0, 8) if reads_inputs else None
         self._pending: _Exchange | None = None
@@ -53,7 +54,7 @@ class WaveshareBoard(Board):
         steps = max(round(min(seconds, MAX_PULSE_S) / PULSE_STEP_S), 1)
         ends_s = time.monotonic() + steps * PULSE_STEP_S
         self._locked = False
-        self._write_coil(PULSE_REGISTER + self._channel - 1, steps)
+        self._command(Request(self._address, WRITE_COIL, PULSE_REGISTER + self._channel - 1, steps))
         # The shortest pulses can be over before they are read back.
         if self._channel not in self._ask(self._read_coils).on and time.monotonic() < ends_s:
             raise self._error(
@@ -62,7 +63,7 @@ class WaveshareBoard(Board):
             )
 
     def lock(self) -> None:
-        self._write_coil(self._channel - 1, 0)
+        self._command(self._switch_off)
         self._locked = True
         self._check_off(self._ask(self._read_coils))
 
@@ -78,10 +79,10 @@ class WaveshareBoard(Board):
                 self._line.read()
         return self._closed
 
-    def _write_coil(self, register: int, value: int) -> None:
+    def _command(self, request: Request) -> None:
         # The line carries one speaker at a time.
         self._collect_poll(wait=True)
-        self._ask(Request(self._address, WRITE_COIL, register, value))
+        self._ask(request)
 
     def _collect_poll(self, wait: bool) -> None:
         if (exchange := self._pending) is None:
@@ -119,7 +120,7 @@ class WaveshareBoard(Board):
     def _send(self, request: Request) -> _Exchange:
         # A late reply to an earlier request must not pass for this one's.
         self._line.read()
-        self._line.write(request.frame)
+        self._line.write(request.frame, undo=self._switch_off.frame)
         return _Exchange(request, time.monotonic() + REPLY_S)
 
     def _receive(self, exchange: _Exchange, wait: bool) -> Reply | None:

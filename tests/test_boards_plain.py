@@ -107,16 +107,17 @@ def test_an_unlock_for_a_stalled_port_fails_and_never_goes_out_late(rig, cable):
     expect(cable, off, off)
 
 
-def test_bytes_stuck_in_the_kernels_queue_are_dropped_before_closing(cable, monkeypatch):
-    """A pseudo-terminal has no such queue, so its count is simulated."""
+def test_an_unlock_stuck_in_the_kernel_is_dropped_or_else_followed_by_off(rig, cable, monkeypatch):
+    """Simulates a USB adapter's queue, which stays full and ignores the order to drop it."""
+    relay, on, off = rig
+    relay.open()
     dropped = []
     monkeypatch.setattr(serial.Serial, "out_waiting", 4)
     monkeypatch.setattr(serial.Serial, "reset_output_buffer", lambda s: dropped.append(s.is_open))
-    line = Line(str(cable.port), 9600)
-    line.open()
     with pytest.raises(RelayError, match="takes no more bytes"):
-        line.write(b"late")
+        relay.unlock(3.0)
     assert dropped == [True]
+    expect(cable, off, on, off)
 
 
 def test_chatter_from_the_board_is_ignored(rig, cable):
