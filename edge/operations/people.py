@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import logging
+import time
 import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
-from edge.store import erasures, people
-from edge.store.database import Database, open_database, transaction, wipe_deleted
+from edge.store import erasures, events, people
+from edge.store.database import Database, open_database, transaction
+from edge.store.wipe import wipe
 from edge.values import Person
 
 log = logging.getLogger(__name__)
 
 MAX_NAME_LENGTH = 200
+EVENTS_A_STEP = 256
+BY_REQUEST = "by request"
 
 
 def clean_name(typed: str) -> str:
@@ -35,14 +41,39 @@ def list_people(config: Config) -> list[people.Listing]:
 def remove_person(config: Config, id_or_name: str) -> Person:
     """Erases their name, templates, crops and pairs. Their events stay, and name nobody."""
     with open_database(config.terminal.state) as database:
-        with transaction(database):
-            person = find_one(database, config, id_or_name)
-            erase(database, config, person)
-        wipe_deleted(database, f"{person.name} is")
+        person = find_one(database, config, id_or_name)
+        erase_in_steps(database, config, person)
+        wipe(database, f"{person.name} is")
     return person
 
 
-def erase(database: Database, config: Config, person: Person, how: str = "by request") -> None:
+def erase_in_steps(
+    database: Database,
+    config: Config,
+    person: Person,
+    how: str = BY_REQUEST,
+    still_due: Callable[[], bool] = lambda: True,
+) -> bool:
+    """Years of events are too many for one transaction, which the door's log would wait for."""
+    while True:
+        with short_turn(database):
+            if not (people.find(database, person.id) and still_due()):
+                return False
+            if events.unlink(database, person, EVENTS_A_STEP) < EVENTS_A_STEP:
+                erase(database, config, person, how)
+                return True
+
+
+@contextmanager
+def short_turn(database: Database) -> Iterator[None]:
+    """A transaction, then as long a rest: writers poll for the lock, and must find it free."""
+    with transaction(database):
+        began_s = time.monotonic()
+        yield
+    time.sleep(time.monotonic() - began_s)
+
+
+def erase(database: Database, config: Config, person: Person, how: str = BY_REQUEST) -> None:
     """The one erasure. Call it in a transaction, and `wipe` after one or many.
 
     Their events stay, in the outbox too, and name nobody.

@@ -88,3 +88,6 @@ BEGIN
         earliest = min(earliest, excluded.earliest),
         latest = max(latest, excluded.latest);
 END;
+
+CREATE INDEX waiting_overflow ON events (number)
+    WHERE unsent AND type = 'fault' AND details LIKE '%"outbox_overflow"%';
