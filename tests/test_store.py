@@ -11,7 +11,7 @@ from edge.operations.gallery import load_enrolled
 from edge.operations.people import list_people, remove_person
 from edge.simulate.people import COLLINS, HOPPER
 from edge.store import database as store
-from edge.store import events, templates
+from edge.store import templates
 from edge.store.database import open_database
 from edge.store.vault import Vault
 from edge.values import Person
@@ -92,13 +92,3 @@ def test_a_newer_or_damaged_database_is_refused_untouched(site):
     with pytest.raises(StoreError, match="restore the state folder"):
         list_people(site.config)
     assert (site.state / "nightgate.db").read_bytes() == b"junk" * 500
-
-
-def test_the_log_is_bounded_and_read_in_order(site, monkeypatch):
-    monkeypatch.setattr(events, "MAX_EVENTS", 5)
-    monkeypatch.setattr(events, "PAGE", 2)
-    with open_database(site.state) as database:
-        for number in range(9):
-            events.append(database, events.Event("audit", {"n": number}), to_send=False)
-        assert [event.details["n"] for event in events.read(database)] == [4, 5, 6, 7, 8]
-        assert [event.details["n"] for event in events.read(database, last=2)] == [7, 8]

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
-from edge.store import erasures, events, people
+from edge.store import events, people
 from edge.store.database import Database, open_database, transaction
 from edge.store.wipe import wipe
 from edge.values import Person
@@ -80,7 +80,6 @@ def erase(database: Database, config: Config, person: Person, how: str = BY_REQU
     """
     forget_faces(database, person)
     people.remove(database, person)
-    erasures.add(database, person)
     audit(database, config, "person_removed", how=how)
 
 

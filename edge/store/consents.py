@@ -37,15 +37,12 @@ def add(database: Database, person: Person, consent: Consent, by: str) -> None:
 
 def of(database: Database, person: Person) -> list[Record]:
     """Oldest first. The last is in force."""
-    rows = database.execute(
-        "SELECT notice, purpose, given, until, recorded, recorded_by FROM consents "
-        "WHERE person_id = ? ORDER BY number",
-        (person.id,),
-    )
-    return [
-        Record(Consent(notice, purpose, _day(given), _day(until)), recorded, by)
-        for notice, purpose, given, until, recorded, by in rows
-    ]
+    return [record for _, record in _select(database, "person_id = ?", [person.id])]
+
+
+def in_force(database: Database) -> dict[str, Record]:
+    """By the person's id."""
+    return dict(_select(database, "true", []))
 
 
 def lacking(database: Database) -> list[Person]:
@@ -55,6 +52,18 @@ def lacking(database: Database) -> list[Person]:
         "AND id NOT IN (SELECT person_id FROM consents) ORDER BY folded_name"
     )
     return [Person(*row) for row in rows]
+
+
+def _select(database: Database, where: str, values: list[str]) -> list[tuple[str, Record]]:
+    rows = database.execute(
+        "SELECT person_id, notice, purpose, given, until, recorded, recorded_by FROM consents "
+        f"WHERE {where} ORDER BY number",
+        values,
+    )
+    return [
+        (owner, Record(Consent(notice, purpose, _day(given), _day(until)), recorded, by))
+        for owner, notice, purpose, given, until, recorded, by in rows
+    ]
 
 
 def _day(stored: str | None) -> date | None:

@@ -11,9 +11,6 @@ CREATE TABLE consents (
 );
 CREATE INDEX consents_by_person ON consents (person_id);
 
--- The SHA-256 of each erased id, by which a restore knows whom not to bring back.
-CREATE TABLE erasures (digest BLOB PRIMARY KEY) WITHOUT ROWID;
-
 -- Whether the database's files may still hold traces of someone: `erased` is ahead of `wiped`.
 CREATE TABLE wipes (erased INTEGER NOT NULL, wiped INTEGER NOT NULL, steps INTEGER NOT NULL);
 INSERT INTO wipes VALUES (0, 0, 0);
