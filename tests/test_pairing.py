@@ -43,6 +43,28 @@ def test_a_pulsed_illuminator_gives_lit_frames_with_their_unlit_twins():
     assert [(p.images["nir"][0, 0, 0], p.unlit[0, 0, 0]) for p in pairs] == [(150, 20)] * 4
 
 
+@pytest.mark.parametrize("slip", [[150, 150, 20], [150, 20, 20]])
+def test_a_dropped_frame_lets_no_unlit_one_through(slip):
+    levels = [150, 20] * 3 + slip + [150, 20] * 3
+    pairs = list(paired({"nir": grey(level)} for level in levels))[2:]
+    assert [pair.images["nir"][0, 0, 0] for pair in pairs] == [150] * (levels.count(150) - 1)
+    assert {pair.unlit[0, 0, 0] for pair in pairs if pair.unlit is not None} == {20}
+
+
+def test_a_steady_light_that_changes_loses_no_frame():
+    levels = [20] * 4 + [150] * 4 + [20] * 4
+    pairs = list(paired({"nir": grey(level)} for level in levels))
+    assert [(p.images["nir"][0, 0, 0], p.unlit) for p in pairs] == [(n, None) for n in levels]
+
+
+def test_a_lost_cameras_waiting_frames_are_never_paired():
+    pairer = Pairer(BANDS)
+    pairer.add("nir", Frame(grey(100), 0))
+    pairer.forget("nir")
+    pairer.add("vis", Frame(grey(100), 0))
+    assert pairer.take() is None
+
+
 def test_a_video_gives_every_frame_at_fifteen_a_second(tmp_path):
     video = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 30, (64, 48))
     for level in (40, 80, 120):

@@ -18,6 +18,9 @@ GREY_WITHIN = 1.0
 # Red and blue over green.
 PURPLE_FROM = 1.1
 
+_ACROSS, _DOWN = np.meshgrid(*(np.linspace(-1, 1, count) for count in CELLS))
+_OFF_CENTRE = (_ACROSS**2 + _DOWN**2).ravel()
+
 
 def cells(image: Image) -> Floats:
     """The mean blue, green and red of each cell of a grid, in which noise has averaged out."""
@@ -46,13 +49,14 @@ def is_purple(image: Image) -> bool:
 def colour(image: Image) -> float:
     """How far the frame's parts differ between warm and cool, beyond any one tint.
 
-    A colour sensor tints NIR purple, and its lens shifts that towards green at the edges. Both
+    A colour sensor tints NIR purple, and its lens shifts that tint towards the edges. Both
     are fitted and taken away. Skin, sky and most paint are left.
     """
     every = cells(image)
-    blue, green, red = every[every.max(axis=1) < CLIPPED].T
+    unclipped = every.max(axis=1) < CLIPPED
+    blue, green, red = every[unclipped].T
     if len(green) < MIN_CELLS:
         return 0.0
-    tints = np.stack([green, red + blue, np.ones_like(green)], axis=1)
+    tints = np.stack([green, green * _OFF_CENTRE[unclipped], np.ones_like(green)], axis=1)
     fitted = tints @ np.linalg.lstsq(tints, red - blue, rcond=None)[0]
     return float((red - blue - fitted).std())

@@ -1,4 +1,4 @@
-"""The cameras' faults: each is reported once when it begins, and once when it is over."""
+"""The cameras' faults: each is reported when it begins and when it is over."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import threading
 from typing import Protocol
 
 from edge.values import Band
+
+MAX_CAUSES = 4
 
 
 class Listener(Protocol):
@@ -23,17 +25,21 @@ class Listener(Protocol):
 class Faults:
     def __init__(self, listener: Listener) -> None:
         self._listener, self._lock = listener, threading.Lock()
-        self._active: set[str] = set()
+        self._told: dict[str, set[str]] = {}
 
     def begin(self, reason: str, message: str) -> None:
+        """A camera that was absent may come back in the wrong mode, so a new cause is told too."""
         with self._lock:
-            if reason not in self._active:
-                self._active.add(reason)
+            told = self._told.setdefault(reason, set())
+            if message not in told and len(told) < MAX_CAUSES:
+                told.add(message)
                 self._listener.report_fault(reason, message)
 
     def end(self, *reasons: str) -> None:
         with self._lock:
             for reason in reasons:
-                if reason in self._active:
-                    self._active.remove(reason)
+                if self._told.pop(reason, None):
                     self._listener.clear_fault(reason)
+
+    def end_all(self) -> None:
+        self.end(*self._told)

@@ -101,6 +101,10 @@ class Cameras:
         for device in self._devices:
             device.stop(max(0.0, deadline_s - time.monotonic()))
 
+    def end_faults(self) -> None:
+        """After `close`, if other cameras take over: they know nothing of these faults."""
+        self._faults.end_all()
+
     def _start(self, devices: list[Device], patient: bool) -> None:
         for device in devices:
             device.start()
