@@ -24,10 +24,7 @@ _OFF_CENTRE = (_ACROSS**2 + _DOWN**2).ravel()
 
 def cells(image: Image) -> Floats:
     """The mean blue, green and red of each cell of a grid, in which noise has averaged out."""
-    size = [count * SAMPLES_A_CELL for count in CELLS]
-    samples = cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
-    means = cv2.resize(samples, CELLS, interpolation=cv2.INTER_AREA)
-    return means.reshape(-1, 3).astype(np.float32)
+    return _means(_samples(image))
 
 
 def lit_share(image: Image) -> float:
@@ -52,11 +49,21 @@ def colour(image: Image) -> float:
     A colour sensor tints NIR purple, and its lens shifts that tint towards the edges. Both
     are fitted and taken away. Skin, sky and most paint are left.
     """
-    every = cells(image)
-    unclipped = every.max(axis=1) < CLIPPED
-    blue, green, red = every[unclipped].T
+    samples = _samples(image)
+    unclipped = ~_means(cv2.threshold(samples, CLIPPED, 255, cv2.THRESH_BINARY)[1]).any(axis=1)
+    blue, green, red = _means(samples)[unclipped].T
     if len(green) < MIN_CELLS:
         return 0.0
     tints = np.stack([green, green * _OFF_CENTRE[unclipped], np.ones_like(green)], axis=1)
     fitted = tints @ np.linalg.lstsq(tints, red - blue, rcond=None)[0]
     return float((red - blue - fitted).std())
+
+
+def _samples(image: Image) -> Image:
+    size = [count * SAMPLES_A_CELL for count in CELLS]
+    return cv2.resize(image, size, interpolation=cv2.INTER_NEAREST)
+
+
+def _means(samples: Image) -> Floats:
+    means = cv2.resize(samples, CELLS, interpolation=cv2.INTER_AREA)
+    return means.reshape(-1, 3).astype(np.float32)
