@@ -8,14 +8,13 @@ import logging
 import os
 import signal
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from edge.errors import InputError
 
-from . import release, snapshot
+from . import release, snapshot, trial
 from .kit import Kit
 from .system import (
     SERVICE,
@@ -30,9 +29,6 @@ from .system import (
 )
 
 log = logging.getLogger(__name__)
-
-# Twice the unit's watchdog, so that a release which hangs in the first half fails its trial.
-TRIAL_S = 40
 
 
 def main(kit: Path | None = None) -> None:
@@ -53,7 +49,9 @@ def main(kit: Path | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with as_command():
         system = System(options.root.resolve())
-        if not system.is_image:
+        if system.is_image:
+            _refuse_links_out(system)
+        else:
             need_root()
         if kit and not options.uninstall:
             print(install(system, Kit(kit)))
@@ -110,6 +108,18 @@ def uninstall(system: System, purge: bool) -> str:
     return "Nightgate is removed, with its people, events, keys and settings."
 
 
+def _refuse_links_out(system: System) -> None:
+    """An image's absolute link leads to this machine's own files."""
+    files = (*release.COPIES.values(), *release.STARTED_AT_BOOT, release.COMMAND)
+    folders = [(system.root / place).parent for place in files]
+    for folder in (*folders, system.programs, system.state, system.settings, system.records):
+        if not folder.resolve().is_relative_to(system.root):
+            raise InputError(
+                f"{folder} leads out of the image, to {folder.resolve()}. Make that link relative, "
+                "or run this on the board."
+            )
+
+
 def _purge(folder: Path) -> None:
     # Emptied first, since it may be a link to another disk, or a mount point.
     for path in folder.iterdir() if folder.is_dir() else ():
@@ -136,7 +146,7 @@ def _sole_installer(system: System) -> Iterator[None]:
 
 def _switch(system: System, new: Path) -> None:
     """Puts the new release on trial, and goes back to the last one if it fails."""
-    was_working = system.service_property("ActiveState") == "active"
+    before = trial.status(system)
     with _service_stopped(system):
         snapshot.take(system)
         try:
@@ -144,8 +154,9 @@ def _switch(system: System, new: Path) -> None:
             release.finish(system, new)
             # Migrates the database.
             system.nightgate(new, "people", "list")
-            if was_working:
-                _try_service(system)
+            if before:
+                trial.run(system, before)
+                _stop(system)
         except BaseException:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -154,21 +165,6 @@ def _switch(system: System, new: Path) -> None:
             log.error("The installation failed, and everything is back as it was.")
             raise
         snapshot.drop(system)
-
-
-def _try_service(system: System) -> None:
-    log.info("Running it on trial for %d s, with its door but with no network", TRIAL_S)
-    # Changes from the web console or the fleet would be lost if the trial failed.
-    system.trial_settings.parent.mkdir(parents=True, exist_ok=True)
-    system.trial_settings.write_text("[Service]\nPrivateNetwork=yes\n")
-    system.systemctl("daemon-reload")
-    system.systemctl("start", SERVICE)
-    process = system.service_property("MainPID")
-    for _ in range(TRIAL_S):
-        time.sleep(1)
-        if process == "0" or system.service_property("MainPID") != process:
-            raise InstallError("The new release did not stay up. See `journalctl -u nightgate`.")
-    _stop(system)
 
 
 @contextmanager

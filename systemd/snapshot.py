@@ -58,7 +58,7 @@ def roll_back(system: System) -> None:
 
 
 def _keep_new_events(system: System, saved: Path) -> None:
-    """The failed release may have opened the door, and that must stay on record."""
+    """The failed release may have opened the door, or seen the housing opened."""
     failed = system.state / DATABASE
     if not (saved.exists() and failed.exists()):
         return
@@ -83,4 +83,8 @@ def _copy_events(source: Path, target: Path) -> None:
         database.execute(
             f"INSERT INTO main.events ({columns}) SELECT {columns} FROM failed.events "
             "WHERE number > (SELECT coalesce(max(number), 0) FROM main.events) ORDER BY number"
+        )
+        database.execute(
+            "INSERT OR IGNORE INTO main.settings "
+            "SELECT name, value FROM failed.settings WHERE name = 'tamper'"
         )

@@ -1,4 +1,4 @@
-"""The installer, on images. scripts/install_proofs.py runs it on whole systems."""
+"""The installer, on images. scripts/install runs it on whole systems."""
 
 import os
 import re
@@ -9,15 +9,18 @@ from contextlib import closing
 
 import pytest
 from nightgate_systemd import snapshot
-from nightgate_systemd.installer import TRIAL_S, install, uninstall
+from nightgate_systemd.installer import install, uninstall
 from nightgate_systemd.kit import Kit
 from nightgate_systemd.release import activate
 from nightgate_systemd.system import InstallError, System
+from nightgate_systemd.trial import TRIAL_S, losses
 from support.kits import blank_image, tiny_kit
 from support.paths import ROOT
 from support.site import run, sql
 
-from edge.operations.arming import arm_by_force, disarm
+from edge.operations.arming import arm_by_force
+from edge.operations.latches import set_latch
+from edge.operations.status import Status
 from edge.simulate.people import COLLINS
 
 UNITS = "usr/local/lib/systemd/system"
@@ -44,7 +47,8 @@ def kit(tmp_path):
 def in_use(system, kit, site):
     """An installed image, whose state is the site's."""
     install(system, Kit(kit))
-    system.state.symlink_to(site.state)
+    system.state.mkdir()
+    site.state.symlink_to(system.state)
     site.enrol("Ada", COLLINS)
     arm_by_force(site.config)
     return system
@@ -95,11 +99,11 @@ def test_uninstalling_keeps_the_data_unless_told_otherwise(in_use, site, kit):
     before = tree(site.state)
     assert "data stays" in installer(kit, in_use, "--uninstall").stdout
     left = [path for path in in_use.root.rglob("*") if path.is_symlink() or path.is_file()]
-    assert {path.name for path in left} == {"python3.11", in_use.state.name}
+    assert [path.name for path in left if path.parent != in_use.state] == ["python3.11"]
     assert "goes with --uninstall" in installer(kit, in_use, "--purge", status=2).stderr
     assert tree(site.state) == before
     uninstall(in_use, purge=True)
-    assert tree(site.state) == {}
+    assert not in_use.state.exists()
     assert "is not installed" in installer(kit, in_use, "--uninstall", status=2).stderr
 
 
@@ -121,13 +125,23 @@ def test_a_kit_that_does_not_fit_changes_nothing(name, content, message, system,
     assert not system.programs.exists()
 
 
+@pytest.mark.parametrize("link", ["opt", "usr/local", "var/lib/nightgate"])
+def test_an_images_links_never_lead_to_this_machines_files(link, system, kit, tmp_path):
+    (ours := tmp_path / "ours").mkdir()
+    (ours / "kept").touch()
+    (system.root / link).symlink_to(ours)
+    for words in ((), ("--uninstall", "--purge")):
+        assert "leads out of the image" in installer(kit, system, *words, status=2).stderr
+    assert [*ours.iterdir()] == [ours / "kept"]
+
+
 def fail_an_upgrade(system, site, tmp_path, migration):
-    """As far as the moment of failure, with one event recorded by the new release."""
+    """As far as the moment of failure, by when the new release has raised a tamper alarm."""
     snapshot.take(system)
     new = system.programs / "2.0"
     Kit(tiny_kit(tmp_path / "later", "2.0")).unpack(system, new)
     activate(system, new)
-    disarm(site.config)
+    set_latch(site.config, "tamper", on=True)
     events = site.events()
     for statement in (*migration, "PRAGMA user_version = 999"):
         sql(site, statement)
@@ -141,7 +155,7 @@ def test_going_back_undoes_a_migration_and_keeps_new_events(
     power_cut, in_use, site, tmp_path, monkeypatch
 ):
     def without_events(lines):
-        return [line for line in lines if not re.match("INSERT.*events", str(line))]
+        return [line for line in lines if not re.match("INSERT.*(event|tamper)", str(line))]
 
     old, before, files = in_use.release, dump(site), tree(site.state)
     count = len(site.events())
@@ -157,6 +171,7 @@ def test_going_back_undoes_a_migration_and_keeps_new_events(
     assert without_events(dump(site)) == without_events(before)
     assert site.events() == events
     assert len(events) == count + 1
+    assert set_latch(site.config, "tamper", on=False)
     assert tree(site.state).keys() == files.keys()
     assert (site.state / "secret.key").read_bytes() == files[site.state / "secret.key"]
     assert not any(in_use.records.iterdir())
@@ -187,6 +202,29 @@ def test_a_copy_that_fails_leaves_no_snapshot(system):
 def test_the_trial_outlasts_the_watchdog():
     unit = (ROOT / "systemd/nightgate.service").read_text()
     assert 2 * int(re.search(r"WatchdogSec=(\d+)", unit)[1]) <= TRIAL_S
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "lost"),
+    [
+        ({}, {"faults": {"broker": "Cannot be reached."}, "people": 3}, []),
+        ({}, {"frame_rates": {"vis": 15.0, "nir": 0.0}}, ["the nir camera"]),
+        ({"frame_rates": {"vis": 0.0}}, {"frame_rates": {"vis": 0.0}}, []),
+        ({}, {"door": {"connected": False}}, ["the door"]),
+        ({"door": None}, {"door": None}, []),
+        ({}, {"faults": {"decision": "Unexpected error."}}, ["recognition"]),
+        ({}, {"people": 1}, ["1 of 2 people"]),
+    ],
+)
+def test_a_release_fails_its_trial_only_by_what_worked_before(before, after, lost):
+    well = {
+        "frame_rates": {"vis": 15.0, "nir": 14.0},
+        "door": {"connected": True},
+        "faults": {},
+        "people": 2,
+    }
+    assert well.keys() <= Status.model_fields.keys()
+    assert losses(well | before, well | after) == lost
 
 
 @needs_systemd

@@ -70,7 +70,7 @@ def build(
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=SCRATCH_PREFIX) as scratch:
         kit = Path(scratch, "kit").absolute()
         _add_models(config, kit)
-        wheel = _build_wheel(source, kit / "wheels", kit.parent)
+        wheel = build_wheel(source, kit / "wheels", kit.parent)
         log.info("Fetching wheels for %s on %s", system, machine)
         _fetch(resolve(wheel, system, machine, additions), system, machine, wheel.parent)
         (kit / "install.py").write_bytes(
@@ -123,7 +123,7 @@ def _add_models(config: Config, kit: Path) -> None:
         (kit / name).write_bytes(content)
 
 
-def _build_wheel(source: str | None, wheels: Path, scratch: Path) -> Path:
+def build_wheel(source: str | None, wheels: Path, scratch: Path) -> Path:
     if source is None and not (CHECKOUT / "pyproject.toml").exists():
         raise InputError("Name Nightgate's checkout, wheel or git URL with --source.")
     log.info("Building Nightgate's wheel")

@@ -1,7 +1,7 @@
 """Proofs of installation on whole systems. Run as root on Debian 12: pytest scripts/install -v
 
-They need debootstrap, systemd-container, mosquitto, qemu-user-static, qemu-system-x86, dosfstools
-and mtools, about 10 GB of temporary files, and `make test-models`.
+They need debootstrap, systemd-container, mosquitto, qemu-user-static, qemu-system-x86, fdisk,
+dosfstools and mtools, about 10 GB of temporary files, and `make test-models`.
 """
 
 import os

@@ -56,6 +56,9 @@ def test_an_arm_image_runs_the_models_under_emulation(system, kits, tmp_path):
         run("sh", "-c", unpack, package, image)
     run("unshare", "--net", "python3", "-IS", kits(system) / "install.py", "--root", image)
     run("cp", "/usr/bin/qemu-aarch64-static", image / "qemu")
+    # In a container, debootstrap leaves a link to the host's.
+    run("rm", "-d", image / "proc")
+    (image / "proc").mkdir()
     (image / "proc/cpuinfo").write_text(CORTEX_A72)
     programs = "/opt/nightgate/current/bin"
     python = (*CLEAN, "NIGHTGATE_STATE=/tmp", "chroot", image, "/qemu", "-cpu", "cortex-a72")

@@ -152,6 +152,11 @@ def test_upgrades_of_a_working_door(card, kits):
         card("systemctl", "start", "nightgate")
         await_delivery(card)
 
+        failed = card(*card.carry(kit, "2", {"edge/pipeline.py": "del Pipeline.observe"}), status=2)
+        assert "lost recognition" in failed.stderr
+        assert card.version == old
+        await_relay(card, ON)
+
         card(*card.carry(kit, "3", {MIGRATION: "CREATE TABLE new (a)"}))
         assert (card.version, card.sql("PRAGMA user_version")) == ("3", [[SCHEMA_VERSION + 1]])
         assert card.events()[: len(events)] == events

@@ -77,13 +77,13 @@ class VirtualMachine(Chroot):
         keys = self(
             "find", "/var/lib/nightgate", "-name", "secret.key", "-exec", "cksum", "{}", ";"
         )
-        return status["id"], keys.stdout
+        return status["terminal"], keys.stdout
 
 
 def flash(root, disk, settings):
     run("truncate", "--size=3G", disk)
     run("sfdisk", disk, input="1M,63M,c\n64M,,83\n")
-    run("mkfs.vfat", "--offset=2048", disk, 63 * 1024)
+    run("mkfs.vfat", "-F16", "-s4", "--offset=2048", disk, 63 * 1024)
     run("mcopy", "-s", "-i", f"{disk}@@1M", settings, "::")
     run("mkfs.ext4", "-F", "-d", root, "-E", f"offset={64 << 20}", disk, "2900M")
 
