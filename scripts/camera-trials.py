@@ -1,6 +1,6 @@
 """The figures in docs/cameras.md. The cameras are the tests' stand-ins, with the real waits.
 
-Usage: python scripts/camera-trials.py [DATA]. It takes about five minutes.
+Usage: python scripts/camera-trials.py [DATA]. It takes about three minutes.
 """
 
 import os

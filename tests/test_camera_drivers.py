@@ -12,7 +12,7 @@ from support.peers import wait_until
 from support.views import COLOUR, GREY
 from support.webcam import AUTO, AUTO_EXPOSURE, EXPOSURE, MANUAL, OWN_EXPOSURE, Bus
 
-from edge.capture import jetson, picamera, v4l2
+from edge.capture import child, jetson, picamera, v4l2
 from edge.capture.camera import open_camera, upright
 from edge.capture.hang import CameraHung
 from edge.config.cameras import CameraConfig
@@ -173,9 +173,10 @@ def read_until_it_fails(camera):
 
 
 def test_rows_11_and_12_a_pi_camera_that_hangs_is_named_and_killed(pi, monkeypatch):
-    monkeypatch.setattr(picamera, "STALL_S", 0.3)
+    monkeypatch.setattr(child, "STOP_S", 0.3)
     with opened("picamera2", id="88000") as camera:
         camera.read()
+        monkeypatch.setattr(picamera, "STALL_S", 0.3)
         (pi.folder / "88000.loose").touch()
         # Stopped, it is as deaf to a request to end as a process that is stuck in libcamera.
         os.kill(pid := pi.state("88000")["pid"], signal.SIGSTOP)
@@ -193,8 +194,12 @@ def test_jetson_frames_come_whole_and_in_bgr_through_real_gstreamer(tmp_path, mo
             assert image.shape == (362, 642, 3)
             assert (image[200, [140, 600]] > 128).tolist() == [[0, 1, 1], [1, 0, 0]]
         assert "sensor-id=1 sensor-mode=4 !" in (folder / "pipeline").read_text()
+        # Argus takes 2 stops at most, and the test source's pattern 2 is black.
+        camera.expose(3.0)
+        wait_until(lambda: camera.read().image.max() < 20)
         os.kill(pid := int((folder / "pid").read_text()), signal.SIGSTOP)
         monkeypatch.setattr(jetson, "STALL_S", 0.3)
+        monkeypatch.setattr(child, "STOP_S", 0.3)
         with pytest.raises(CameraHung):
             read_until_it_fails(camera)
     wait_until(lambda: not is_running(pid))
@@ -202,10 +207,19 @@ def test_jetson_frames_come_whole_and_in_bgr_through_real_gstreamer(tmp_path, mo
 
 def test_jetson_faults_name_their_cause(tmp_path, monkeypatch):
     fit_jetson(tmp_path, monkeypatch)
-    with pytest.raises(CameraError, match=r"Invalid camera device specified.*nvargus-daemon"):
+    with pytest.raises(CameraError, match=r"no element .nvarguscamerasrc.*nvidia-l4t-gstreamer"):
         opened("jetson", sensor=2)
     with pytest.raises(CameraError, match=r"640x480 would distort faces\. Set height = 360"):
         opened("jetson", sensor=0)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(CameraError, match=r"apt install gstreamer1\.0-tools"):
-        opened("jetson", sensor=0)
+
+
+def test_an_error_in_a_running_pipeline_is_passed_on(tmp_path, monkeypatch):
+    fit_jetson(tmp_path, monkeypatch)
+    whole = jetson.pipeline
+    failing = "! identity error-after=3 ! queue"
+    monkeypatch.setattr(
+        jetson, "pipeline", lambda *given: whole(*given).replace("! queue", failing)
+    )
+    with pytest.raises(CameraError, match="Failed after iterations"):  # noqa: SIM117
+        with opened("jetson", sensor=0, height=360) as camera:
+            read_until_it_fails(camera)

@@ -155,8 +155,8 @@ def test_row_11_a_pi_camera_that_hangs_gets_a_new_process(bus, tmp_path, monkeyp
 
 
 def test_a_camera_that_never_opens_leaves_few_threads_behind(nir, monkeypatch):
-    for name, value in {"START_S": 0, "GRACE_S": 0, "CHECK_EVERY_S": 0.01, "RETRY_S": 0}.items():
-        monkeypatch.setattr(camera_keeper, name, value)
+    for name in ("START_S", "GRACE_S", "CHECK_EVERY_S", "CLOSE_S", "RETRY_S"):
+        monkeypatch.setattr(camera_keeper, name, 0.01)
     nir.blocks = {"open"}
 
     def readers():
@@ -165,7 +165,7 @@ def test_a_camera_that_never_opens_leaves_few_threads_behind(nir, monkeypatch):
     with watching(nir=usb(nir)) as watcher:
         watcher.until(lambda: readers() >= camera_keeper.MAX_STUCK_THREADS)
         watcher.cameras.next_pair(0.2)
-        assert (readers(), [*watcher.faults]) == (8, ["camera_nir_hung"])
+        assert (readers(), watcher.reported[0]) == (8, "camera_nir_hung")
 
 
 @pytest.mark.parametrize("call", ["release", "grab"])
@@ -180,6 +180,21 @@ def test_row_12_shutdown_ends_while_a_camera_blocks_and_the_light_goes_off(
     wait_until(lambda: pins.levels[17] == [0, 1, 0])
     assert all(thread.daemon for thread in threading.enumerate() if "read " in thread.name)
     assert watcher.reported == []
+
+
+@pytest.mark.parametrize(("how", "status"), [("terminate", 0), ("kill", -9)])
+def test_row_12_the_daemon_and_its_cameras_process_end_with_the_cable_out(
+    site, monkeypatch, how, status
+):
+    (pi := Pi(site.folder, monkeypatch)).connect("80000", GREY)
+    site.configure('[cameras.nir]\ndriver = "picamera2"\nid = "80000"')
+    with site.process("run") as daemon:
+        assert any("is watching" in line for line in daemon.stderr)
+        wait_until((pi.folder / "80000.json").exists)
+        (pi.folder / "80000.loose").touch()
+        getattr(daemon, how)()
+        assert daemon.wait(20) == status
+    wait_until(lambda: not is_running(pi.state("80000")["pid"]))
 
 
 def test_row_13_a_frozen_picture_is_no_evidence_and_is_a_fault(site, board, vis, nir, ada):

@@ -21,7 +21,9 @@ from edge.values import Image
 # The most that Linux gives a user. A frame then crosses in one or two steps instead of fifteen.
 PIPE_BYTES = 1 << 20
 KEPT_LOG_BYTES = 8192
-STOP_S = 0.5
+STOP_S = 1.5
+# From here, `python -m` finds this code and no other.
+PACKAGES = Path(__file__).parents[2]
 
 
 class ChildEnded(Exception):
@@ -31,9 +33,7 @@ class ChildEnded(Exception):
 class Child:
     """Frames have a pipe of their own, because camera libraries print to standard output."""
 
-    def __init__(
-        self, source: str, command: Callable[[int], Sequence[str]], folder: Path | None = None
-    ) -> None:
+    def __init__(self, source: str, command: Callable[[int], Sequence[str]]) -> None:
         """`command` is given the number of the descriptor that takes the frames."""
         self._source, self._log = source, b""
         ours, theirs = os.pipe()
@@ -49,7 +49,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 pass_fds=[theirs],
-                cwd=folder,
+                cwd=PACKAGES,
                 start_new_session=True,
             )
         finally:

@@ -3,7 +3,7 @@
 from edge.errors import CameraError
 
 STALL_S = 2.0
-# A sensor powers up and settles its exposure first.
+# A USB camera powers up and settles its exposure first.
 FIRST_FRAME_S = 3.5
 # Importing picamera2, or starting Argus, on a board that is still booting.
 START_S = 20.0

@@ -6,23 +6,25 @@ OpenCV's wheels are built without GStreamer, and Argus can block for ever.
 from __future__ import annotations
 
 import re
-import shutil
+import sys
 import time
 from fractions import Fraction
 
 import cv2
 
+from edge.capture import gstreamer_process
 from edge.capture.child import Child, ChildEnded
 from edge.capture.hang import STALL_S, START_S
 from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
 from edge.values import Frame, Image
 
-LAUNCHER = "gst-launch-1.0"
+ELEMENT, COMPENSATION = "camera", "exposurecompensation"
+MAX_STOPS = 2.0
 SHAPE_TOLERANCE = 0.03
 
 _SENSOR_SIZE = re.compile(r"Output Stream W = (\d+) H = (\d+)")
-_COMPLAINT = re.compile(r"^.*(?:error|erroneous).*$", re.IGNORECASE | re.MULTILINE)
+_COMPLAINT = re.compile(r"^.*error.*$", re.IGNORECASE | re.MULTILINE)
 
 
 class WrongShape(CameraError):
@@ -36,12 +38,12 @@ class WrongShape(CameraError):
 
 class JetsonCamera:
     def __init__(self, config: CameraConfig) -> None:
-        if not shutil.which(LAUNCHER):
-            raise CameraError(f"{LAUNCHER} is missing. Run `sudo apt install gstreamer1.0-tools`.")
         self._config = config
         # Argus tells its mode with printf, which holds back what goes to a pipe.
-        launch = ["stdbuf", "-oL", LAUNCHER, "--quiet", "--no-fault"]
-        self._child = Child(config.source, lambda pipe: [*launch, *pipeline(config, pipe).split()])
+        launch = ["stdbuf", "-oL", sys.executable, "-m", gstreamer_process.__name__]
+        self._child = Child(
+            config.source, lambda pipe: [*launch, pipeline(config, pipe), ELEMENT, COMPENSATION]
+        )
         try:
             self._next_image(START_S)
             self._check_shape()
@@ -56,7 +58,7 @@ class JetsonCamera:
         return Frame(cv2.cvtColor(image, cv2.COLOR_BGRA2BGR), time_s)
 
     def expose(self, stops: float) -> None:
-        """gst-launch cannot change a running pipeline."""
+        self._child.tell(f"{max(-MAX_STOPS, min(stops, MAX_STOPS)):g}")
 
     def close(self) -> None:
         self._child.close()
@@ -70,7 +72,8 @@ class JetsonCamera:
             raise CameraError(
                 f"Camera {self._config.source} gives no frames"
                 f"{f' ({said[0].strip()})' if said else ''}. Check its cable, width, height and "
-                "fps, then run `sudo systemctl restart nvargus-daemon`."
+                "fps, and that nvidia-l4t-gstreamer is installed. Then run `sudo systemctl "
+                "restart nvargus-daemon`."
             ) from None
 
     def _check_shape(self) -> None:
@@ -86,7 +89,7 @@ def pipeline(config: CameraConfig, pipe: int) -> str:
     size, rate = f"width={config.width},height={config.height}", Fraction(f"{config.fps:.2f}")
     mode = "" if config.sensor_mode is None else f"sensor-mode={config.sensor_mode}"
     return (
-        f"nvarguscamerasrc sensor-id={config.sensor} {mode} "
+        f"nvarguscamerasrc name={ELEMENT} sensor-id={config.sensor} {mode} "
         f"! video/x-raw(memory:NVMM),{size},framerate={rate.numerator}/{rate.denominator} "
         f"! nvvidconv ! video/x-raw,format=BGRx,{size} "
         f"! queue leaky=downstream max-size-buffers=1 ! fdsink fd={pipe} sync=false"

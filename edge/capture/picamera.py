@@ -6,11 +6,10 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
 
 from edge.capture import picamera_process
 from edge.capture.child import Child, ChildEnded
-from edge.capture.hang import FIRST_FRAME_S, STALL_S, START_S
+from edge.capture.hang import STALL_S, START_S
 from edge.capture.picamera_process import MODEL, SAYS, STAMP
 from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
@@ -20,7 +19,6 @@ from edge.values import Frame
 class PiCamera:
     def __init__(self, config: CameraConfig) -> None:
         self._source, self._shape = config.source, (config.height, config.width, 3)
-        self._patience_s = FIRST_FRAME_S
         self._child = _start(config.source, config.model_dump_json())
         try:
             with self._explained():
@@ -33,8 +31,7 @@ class PiCamera:
     def read(self) -> Frame:
         height, width, channels = self._shape
         with self._explained():
-            data = self._child.read(STAMP.size + height * width * channels, self._patience_s)
-        self._patience_s = STALL_S
+            data = self._child.read(STAMP.size + height * width * channels, STALL_S)
         # The kernel stamps buffers on the monotonic clock, and picamera2 reads them so.
         (taken_ns,) = STAMP.unpack_from(data.data)
         return Frame(data[STAMP.size :].reshape(self._shape), taken_ns / 1e9)
@@ -66,9 +63,7 @@ def connected() -> dict[str, str]:
 
 def _start(source: str, *settings: str) -> Child:
     module = picamera_process.__name__
-    # From the folder that holds this package, so that `-m` finds this code and no other.
-    root = Path(__file__).parents[2]
-    return Child(source, lambda pipe: [sys.executable, "-m", module, str(pipe), *settings], root)
+    return Child(source, lambda pipe: [sys.executable, "-m", module, str(pipe), *settings])
 
 
 def _answer(child: Child) -> str:

@@ -18,7 +18,7 @@ _PICTURE = ("fps", "rotate", "mirror")
 _KEYS = {
     "v4l2": ("path", "width", "height", "format", "meter_face", *_PICTURE),
     "picamera2": ("id", "width", "height", "tuning", "meter_face", *_PICTURE),
-    "jetson": ("sensor", "width", "height", "sensor_mode", *_PICTURE),
+    "jetson": ("sensor", "width", "height", "sensor_mode", "meter_face", *_PICTURE),
     "recording": ("path", "loop", *_PICTURE),
 }
 
@@ -72,7 +72,7 @@ class CameraConfig(Strict):
     mirror: bool = Field(default=False, description="Swaps left and right, after `rotate`")
     meter_face: bool = Field(
         default=True,
-        description="For v4l2 and picamera2: corrects the [exposure](cameras.md#exposure) when "
+        description="For all but recording: corrects the [exposure](cameras.md#exposure) when "
         "the face is too dark or too bright",
     )
     loop: bool = Field(

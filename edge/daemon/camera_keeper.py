@@ -118,9 +118,12 @@ class CameraKeeper(Device):
                 stream = _Stream(self._config, self._opened, self._take, lambda: self.stops)
                 threads.append(stream.thread)
                 ended = self._watch(stream)
-                stream.thread.join(CLOSE_S if ended or self.stopping.is_set() else 0)
+                stream.thread.join(CLOSE_S)
                 if ended:
                     return
+                # A hang has been a pause already.
+                if isinstance(stream.error, CameraHung):
+                    continue
             self.stopping.wait(RETRY_S)
 
     def _watch(self, stream: _Stream) -> bool:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +11,15 @@ import pytest
 
 STAND_INS = Path(__file__).with_name("stand_ins")
 
-# It prints what nvarguscamerasrc prints, and runs the rest of the pipeline as it was given.
+# Takes the place of stdbuf. It prints what nvarguscamerasrc prints, and swaps NVIDIA's elements
+# for a test source, whose pattern stands in for exposure. There is no sensor 2.
 _LAUNCHER = """#!/bin/sh
-echo "$@" > {folder}/pipeline; echo $$ > {folder}/pid
-case "$*" in *sensor-id=[01]\\ *) ;; *)
-  echo "Error generated. gstnvarguscamerasrc.cpp, execute:810 Invalid camera device specified"
-  exit 0;;
-esac
+echo "$5" > {folder}/pipeline; echo $$ > {folder}/pid
 echo "GST_ARGUS: Running with following settings:"; echo "   Output Stream W = 1280 H = 720 "
-set -f
-exec {real} $(echo "$@" | sed -e 's/(memory:NVMM)//; s/nvvidconv/videoconvert/' \\
-  -e 's/nvarguscamerasrc[^!]*/videotestsrc is-live=true /')
+pipeline=$(echo "$5" | sed -e 's/(memory:NVMM)//; s/nvvidconv/videoconvert/' \\
+  -e 's/nvarguscamerasrc \\(name=[a-z]*\\) sensor-id=[01] [^!]*/videotestsrc is-live=true \\1 /')
+property=$(echo $7 | sed s/exposurecompensation/pattern/)
+exec {real} "$1" "$2" "$3" "$4" "$pipeline" "$6" "$property"
 """
 
 
@@ -46,13 +45,18 @@ class Pi:
 
 def fit_jetson(folder, monkeypatch):
     """Sensors 0 and 1 show colour bars. Returns the folder that holds `pipeline` and `pid`."""
-    real = shutil.which("gst-launch-1.0") or pytest.skip("needs gstreamer1.0-tools")
+    if not list(Path("/usr/lib").glob("*/gstreamer-1.0/libgstvideotestsrc.so")):
+        pytest.skip("needs gstreamer1.0-plugins-base")
     (folder := folder / "jetson").mkdir()
-    (folder / "gst-launch-1.0").write_text(_LAUNCHER.format(folder=folder, real=real))
-    (folder / "gst-launch-1.0").chmod(0o755)
+    script = _LAUNCHER.format(folder=folder, real=shutil.which("stdbuf"))
+    (folder / "stdbuf").write_text(script)
+    (folder / "stdbuf").chmod(0o755)
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
     return folder
 
 
 def is_running(pid):
-    return Path(f"/proc/{pid}").exists()
+    """An orphan that has ended may stay listed, where nothing collects it."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
