@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Annotated
 
 import typer
 
-from edge.cli.shell import ConfigFile
+from edge.cli.shell import ConfigFile, new_app
 from edge.config import Config, load_config
-from edge.operations.consent import consents_of, give_consent, new_consent
+from edge.operations.consent import consents_of, give_consent, new_consent, without_consent
 from edge.operations.dates import read_date
+from edge.operations.retention import Purge, preview, purge_now, sees_visits
 from edge.store.consents import Consent, Record
+
+app = new_app("See and apply the rules of retention.")
 
 Agreed = Annotated[
     bool, typer.Option("--consent", help="Record that they agreed to the notice in [privacy].")
@@ -44,6 +48,47 @@ def consent(
         give_consent(settings, id_or_name, new_consent(settings, notice, purpose, *days))
     lines = [_line(each) for each in consents_of(settings, id_or_name)]
     print("\n".join(lines) or "No consent is on record. Once they have agreed, add --record.")
+
+
+@app.command()
+def show(config: ConfigFile = None) -> None:
+    """Show the rules of retention, and who has no consent on record."""
+    settings = load_config(config)
+    rules, lacking = settings.privacy, without_consent(settings)
+    for what, days in {
+        "Events": rules.events_days,
+        "People who do not come": rules.unseen_days if sees_visits(settings) else None,
+        "People whose access has expired": rules.expired_days,
+    }.items():
+        print(f"{what}: {'kept' if days is None else f'erased after {days} days'}.")
+    print(f"Consent: {'required' if rules.require_consent else 'optional'} at enrolment.")
+    print(f"People with no consent on record: {len(lacking)}.")
+    for person in lacking:
+        print(f"  {person.id}  {person.name}")
+
+
+@app.command()
+def purge(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what is due.")] = False,
+    accept_clock: Annotated[
+        bool, typer.Option("--accept-clock", help="The clock is right, though it leapt ahead.")
+    ] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Erase what is due now, as a running terminal does by itself."""
+    settings = load_config(config)
+    if dry_run:
+        _report("Would erase", preview(settings, accept_clock))
+    else:
+        _report("Erased", purge_now(settings, accept_clock))
+
+
+def _report(verb: str, done: Purge) -> None:
+    for person, why in done.people.items():
+        print(f"{verb} {person.name} ({person.id}): {why}.")
+    print(f"{verb} {len(done.people)} of the people and {done.events} of the events.")
+    if done.late:
+        print(done.late, file=sys.stderr)
 
 
 def _line(record: Record) -> str:

@@ -19,7 +19,7 @@ from edge.values import Person
 log = logging.getLogger(__name__)
 
 MAX_NAME_LENGTH = 200
-EVENTS_A_STEP = 256
+ROWS_A_STEP = 256
 BY_REQUEST = "by request"
 
 
@@ -59,7 +59,7 @@ def erase_in_steps(
         with short_turn(database):
             if not (people.find(database, person.id) and still_due()):
                 return False
-            if events.unlink(database, person, EVENTS_A_STEP) < EVENTS_A_STEP:
+            if events.unlink(database, person, ROWS_A_STEP) < ROWS_A_STEP:
                 erase(database, config, person, how)
                 return True
 

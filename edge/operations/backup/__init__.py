@@ -1,0 +1,1 @@
+"""Backing a terminal up in one encrypted file, and restoring it."""
