@@ -1,17 +1,21 @@
-import shutil
-
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.acting import WALL, scene
-from support.site import json_lines
+from support.site import json_lines, on_disk, sql
 
 from edge.capture.photos import read_photo
 from edge.errors import InputError
+from edge.operations.directory import rename_person, search_people, set_external_id
 from edge.operations.people import clean_name, list_people, remove_person
+from edge.operations.photos import photos_of, remove_numbered_photo
+from edge.operations.rules import set_group, set_terms
 from edge.simulate.people import COLLINS, HOPPER
+from edge.store import people
+from edge.store.database import open_database
+from edge.values import Person
 
 ODD_NAME = 'Zoë "O\'Neil"; DROP TABLE people;--'
 
@@ -107,26 +111,60 @@ def test_the_operator_can_vouch_for_unlike_photos_but_not_for_another_persons(si
     assert "already enrolled" in site.refusal("people", "add", "Ben", HOPPER, "--same-person")
 
 
-def test_an_import_goes_on_past_a_refusal_and_a_second_changes_nothing(site):
-    staff = site.folder / "staff"
-    for name, photo in (
-        ("Ada", COLLINS),
-        ("Ada's twin", COLLINS),
-        ("Ben", HOPPER),
-        ("Empty", None),
-    ):
-        (staff / name).mkdir(parents=True)
-        if photo:
-            shutil.copy(photo, staff / name)
-    first, second = (site.command("people", "import", staff, status=2) for _ in range(2))
-    assert first.stdout == "New people: 2. New photos: 2. Refused: 2.\n"
-    assert second.stdout == "New people: 0. New photos: 0. Refused: 2.\n"
-    assert "already enrolled as Ada" in first.stderr
-    (staff / "Ben/old").mkdir()
-    (staff / "__MACOSX").mkdir()
-    shutil.copy(HOPPER, staff / "loose.jpg")
-    third = site.command("people", "import", staff, status=2)
-    assert third.stdout.endswith("Refused: 4.\n")
-    assert "loose.jpg: This photo is in nobody's folder" in third.stderr
-    assert "Ben: It holds another folder, old" in third.stderr
-    assert "holds no folders" in site.refusal("people", "import", staff / "Ada")
+def test_a_photo_is_shown_and_removed_by_its_number(site):
+    site.enrol("Ada", COLLINS)
+    site.enrol("Ada", HOPPER, claim="same person")
+    (shown,) = json_lines(site.command("people", "show", "ada", "--json"))
+    first, second = map(int, shown["photo_bands"])
+    sealed = sql(site, f"SELECT picture FROM crops WHERE template_id = {second}")[0][0]
+    site.command("people", "remove", "Ada", "--photo", second)
+    assert sealed[:32] not in on_disk(site)
+    (left,) = photos_of(site.config, "Ada")
+    assert (left.number, left.band, left.crop.shape) == (first, "vis", (112, 112, 3))
+    for number, cause in ((first, "only photo"), (second, f"no photo {second}")):
+        with pytest.raises(InputError, match=cause):
+            remove_numbered_photo(site.config, "Ada", number)
+
+
+def test_a_new_name_and_id_are_shown_and_never_logged(site):
+    ada = site.enrol("Ada", COLLINS)
+    site.command("people", "set", "Ada", "--id", "S-0042", "--suspend")
+    site.command("people", "rename", "s-0042", "Ada King")
+    shown = site.command("people", "show", "ada king").stdout
+    assert [each for each in (ada.id, "S-0042", "by hand", "(vis)") if each not in shown] == []
+    assert (
+        sql(site, "SELECT * FROM events WHERE details LIKE '%Ada%' OR details LIKE '%0042%'") == []
+    )
+    site.enrol("Ben", HOPPER)
+    with pytest.raises(InputError, match="is Ada King's"):
+        set_external_id(site.config, "Ben", "s-0042")
+
+
+def test_the_fleets_people_are_not_renamed_here(site):
+    with open_database(site.state) as database:
+        people.put_from_fleet(database, Person("abc123abc123", "Ada"))
+    with pytest.raises(InputError, match="fleet's operator"):
+        rename_person(site.config, "Ada", "Ben")
+
+
+def test_a_search_finds_names_ids_cards_and_groups_a_page_at_a_time(site):
+    with open_database(site.state) as database:
+        for number, name in enumerate(("Zoë Müller", "Ben 100%", "Ada Zoeller")):
+            people.put_from_fleet(database, Person(f"abcde{number}", name))
+        people.set_external_id(database, Person("abcde1", ""), "0042")
+    for group in ("Night", "Night shift", "card"):
+        set_group(site.config, group, {})
+    set_terms(site.config, "0042", {"groups": ("Night", "Night shift"), "card": "18:777"})
+    set_terms(site.config, "Ada Zoeller", {"groups": ("Night shift",), "card": "7770"})
+
+    def found(*words, **options):
+        return [each.name[:3] for each in search_people(site.config, *words, **options).people]
+
+    assert found("zoe") == found("ZOË") == ["Ada", "Zoë"]
+    assert found("muller zo") == found("abcde0") == ["Zoë"]
+    assert found("%") == found("004") == found("777") == found("18:777") == ["Ben"]
+    assert found("night") == found(group="Night") == ["Ben"]
+    assert found("7770") == found("zoe", "Night shift") == ["Ada"]
+    assert found("_") == found("card") == found("' OR 1 --") == []
+    assert found(offset=1, limit=1) == ["Ben"]
+    assert search_people(site.config, limit=1).total == 3

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from pathlib import Path
 
@@ -19,6 +20,7 @@ SUFFIXES = frozenset(
     | {".bmp", ".gif", ".tif", ".tiff", ".pgm"}
 )
 MAX_PIXELS = 120_000_000
+MAX_BYTES = 400_000_000
 MAX_ASPECT = 50
 # Larger pictures are shrunk on reading: a face needs 112 px.
 MAX_SIDE = 2048
@@ -52,6 +54,21 @@ def read_photo(path: Path) -> Image:
         raise InputError(
             f"{path} is truncated or damaged ({error}). Copy or save it again."
         ) from error
+
+
+def digest_of(path: Path) -> str:
+    """The file's SHA-256, by which it is known again without being decoded."""
+    digest = hashlib.sha256()
+    try:
+        # A pipe or a device would never end.
+        if not path.is_file() or path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is no picture file of up to {MAX_BYTES // 10**6} MB.")
+        with path.open("rb") as file:
+            while part := file.read(2**20):
+                digest.update(part)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
+    return digest.hexdigest()
 
 
 def list_photos(folder: Path) -> list[Path]:

@@ -9,7 +9,7 @@ from edge.operations.people import MAX_NAME_LENGTH, clean_name, find_one
 from edge.store import people
 from edge.store.database import Database, open_database, snapshot, transaction
 from edge.store.people import Listing, Page
-from edge.values import Person
+from edge.values import Band, Person
 
 MAX_PAGE = 1000
 
@@ -28,6 +28,11 @@ def search_people(
 def show_person(config: Config, id_or_name: str) -> Listing:
     with open_database(config.terminal.state) as database, snapshot(database):
         return listing_of(database, find_one(database, config, id_or_name))
+
+
+def photo_numbers(config: Config, person: Person) -> dict[int, Band]:
+    with open_database(config.terminal.state) as database:
+        return people.photo_bands(database, person)
 
 
 def rename_person(config: Config, id_or_name: str, name: str) -> Person:

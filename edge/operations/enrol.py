@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from edge.capture.photos import read_photo
+from edge.capture.photos import digest_of, read_photo
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
 from edge.operations.commission.samples import link_samples, sample_faces
+from edge.operations.consent import record_consent
 from edge.operations.gallery import Rolls
 from edge.operations.people import clean_name
 from edge.pipeline import Pipeline
 from edge.store import people, templates
-from edge.store.database import Database, open_database, site_revision, transaction
+from edge.store.consents import Consent
+from edge.store.database import Database, open_database, site_revision, snapshot, transaction
 from edge.store.details import Details
 from edge.store.vault import Vault
 from edge.values import Band, Enrolled, Faceprint, Person, Template
@@ -39,29 +41,61 @@ class Enrolment:
     is_new: bool
     added: list[Template]
 
+    def notes(self, asked: Band | None) -> list[str]:
+        if asked or all(template.band == "vis" for template in self.added):
+            return []
+        return [
+            "A photo with no colour was taken as infrared. If it is an ordinary black-and-white "
+            "photo, remove it and enrol it with --band vis."
+        ]
+
+
+class UnlikeError(InputError):
+    """The photos do not all show the one person whom they are meant to."""
+
 
 def read_templates(pipeline: Pipeline, photos: Sequence[Path], band: Band | None = None) -> Made:
     """Names every photo that is unusable."""
     if not 0 < len(photos) <= MAX_PHOTOS:
         raise InputError(f"Give 1 to {MAX_PHOTOS} photos. A few different ones are enough.")
+    made, problems = usable_templates(pipeline, photos, band)
+    if problems:
+        raise InputError("\n".join(problems) + " Nothing was enrolled.")
+    return made
+
+
+def usable_templates(
+    pipeline: Pipeline, photos: Sequence[Path], band: Band | None
+) -> tuple[Made, list[str]]:
+    """With what is wrong with each of the others."""
     made, problems = {}, []
     for path in photos:
         try:
             made[str(path)] = pipeline.template(read_photo(path), str(path), band)
         except InputError as error:
             problems.append(str(error))
-    if problems:
-        raise InputError("\n".join(problems) + " Nothing was enrolled.")
-    return made
+    return made, problems
 
 
 def enrol(
-    config: Config, pipeline: Pipeline, name: str, made: Made, claim: Claim | None = None
+    config: Config,
+    pipeline: Pipeline,
+    name: str,
+    made: Made,
+    claim: Claim | None = None,
+    consent: Consent | None = None,
+    files: Iterable[Path] = (),
 ) -> Enrolment:
+    """A known name or id gains the photos. An import will know the `files` that they came from."""
+    name, digests = clean_name(name), [digest_of(path) for path in files]
     with open_database(config.terminal.state) as database:
         register = Register(database, config, pipeline)
         with transaction(database):
-            return register.enrol(name, made, claim)
+            named = [] if claim == "namesake" else people.find(database, name)
+            done = register.enrol_among(named, name, made, claim)
+            record_consent(database, config, done.person, consent)
+            people.add_digests(database, done.person, digests)
+    return done
 
 
 class Register:
@@ -74,13 +108,22 @@ class Register:
         self._rolls = Rolls(database, config, pipeline)
         self._read_samples()
 
-    def enrol(self, name: str, made: Made, claim: Claim | None = None) -> Enrolment:
-        """Call it in a transaction. A known name or id gains the photos. A refusal stores none."""
-        database, name = self._database, clean_name(name)
+    def catch_up(self) -> None:
+        """Call it before a transaction, which then has little left to read."""
+        with snapshot(self._database):
+            self._rolls.refresh(self._database)
+
+    def enrol_among(
+        self, named: list[Person], name: str, made: Made, claim: Claim | None = None
+    ) -> Enrolment:
+        """The one of `named` whom the photos show gains them. With none named, a new person.
+
+        Call it in a transaction, before any write: the gallery must not learn what is rolled back.
+        """
+        database = self._database
         self._rolls.refresh(database)
         if site_revision(database) != self._site_revision:
             self._read_samples()
-        named = [] if claim == "namesake" else people.find(database, name)
         known = self._whose({label: each.faceprint for label, each in made.items()}, named, claim)
         person = known or people.add(database, name)
         added = _not_yet_stored(made, self._rolls.rows.get(person.id, []))
@@ -125,7 +168,7 @@ class Register:
                 return person
         others = " or ".join(f"the photos of {each.name} ({each.id})" for each in named) or first
         or_else = "; for someone else of that name, add --namesake" if named else ""
-        raise InputError(
+        raise UnlikeError(
             f"{apart[0]} does not show the same person as {others}. If it does, use `nightgate "
             f"people add` with --same-person{or_else}. Nothing was enrolled."
         )

@@ -12,8 +12,9 @@ from edge.operations.audit import audit
 from edge.operations.people import find_one, forget_faces
 from edge.pipeline import Pipeline
 from edge.store import people, templates
-from edge.store.database import Database, open_database, snapshot, transaction, wipe_deleted
+from edge.store.database import Database, open_database, snapshot, transaction
 from edge.store.vault import Vault
+from edge.store.wipe import wipe
 from edge.values import Band, Floats, Image, Person
 from edge.vision.align import tight_crop
 from edge.vision.light import as_grey
@@ -50,7 +51,7 @@ def remove_numbered_photo(config: Config, id_or_name: str, number: int) -> Perso
                 numbers = ", ".join(map(str, own))
                 raise InputError(f"{person.name} has no photo {number}. Theirs are: {numbers}.")
             _erase(database, config, person, [number], f"Photo {number}")
-        wipe_deleted(database, "The photo is")
+        wipe(database, "The photo is")
     return person
 
 
@@ -78,7 +79,7 @@ def remove_photo(
                     "enrolled, or leave out --photo to erase the person."
                 )
             _erase(database, config, person, copies, str(photo))
-        wipe_deleted(database, "The photo is")
+        wipe(database, "The photo is")
     return person, len(copies)
 
 

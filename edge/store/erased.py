@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from edge.store.database import Database
+from edge.store.spelling import plain_words
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ def includes(database: Database, who: Traits) -> bool:
 
 def _marks(database: Database, who: Traits, name_kinds: Iterable[str]) -> list[tuple[bytes]]:
     (key,) = database.execute("SELECT key FROM erased_key").fetchone()
-    texts = [f"{kind}:{name}" for kind in name_kinds for name in who.names]
+    # `Lovelace, Ada` and ada_lovelace.jpg are her too.
+    names = [" ".join(sorted(plain_words(name))) for name in who.names]
+    texts = [f"{kind}:{name}" for kind in name_kinds for name in names]
     texts += [f"id:{each.lstrip('0')}" for each in who.ids]
     texts += [f"photo:{digest}" for digest in who.digests]
     return [(hmac.digest(key, text.casefold().encode(), "sha256"),) for text in texts]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import secrets
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -13,6 +12,7 @@ from typing import Literal
 from edge.access.rules import Terms
 from edge.store import erased, terms
 from edge.store.database import Database, now
+from edge.store.spelling import plain
 from edge.values import Band, Person
 
 SuspendedBy = Literal["column", "sync"]
@@ -23,7 +23,6 @@ _LISTING = (
     "external_id, from_fleet, suspended_by FROM people"
 )
 _BY_NAME = "ORDER BY folded_name, added"
-_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 # Many people have the same terms.
 _parse = lru_cache(maxsize=256)(terms.parse)
 
@@ -130,7 +129,7 @@ def listing(database: Database) -> list[Listing]:
 def search(database: Database, text: str, group: str | None, offset: int, limit: int) -> Page:
     """By words of the name, the start of either id, a whole card number, or a group's name."""
     tests, values = ["1"], dict[str, str]()
-    if words := _plain(text).split():
+    if words := plain(text).split():
         values |= {f"word{n}": word for n, word in enumerate(words)}
         values |= {"start": text.replace("%", r"\%").replace("_", r"\_") + "%"}
         in_name = (f"instr(coalesce(plain_name, folded_name), :word{n})" for n in range(len(words)))
@@ -185,10 +184,5 @@ def _select(
 
 
 def _spellings(name: str) -> tuple[str, str, str | None]:
-    folded, plain = name.casefold(), _plain(name)
-    return name, folded, None if plain == folded else plain
-
-
-def _plain(text: str) -> str:
-    bare = unicodedata.normalize("NFKD", text.casefold()).translate(_ACCENTS)
-    return unicodedata.normalize("NFC", bare)
+    folded, bare = name.casefold(), plain(name)
+    return name, folded, None if bare == folded else bare

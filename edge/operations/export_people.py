@@ -1,0 +1,39 @@
+"""The list of people as a CSV file, which imports again with no change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from edge.config import Config
+from edge.operations.spreadsheet import BYTE_ORDER_MARK, csv_row
+from edge.store import consents, people
+from edge.store.consents import Consent
+from edge.store.database import open_database, snapshot
+from edge.store.people import Listing
+
+HEADER = (
+    *("id", "name", "photo", "groups", "card", "valid from", "valid until", "suspended"),
+    *("extra time", "consent", "consent notice", "consent purpose", "consent until"),
+    "nightgate id",
+)
+
+
+def export_people(config: Config) -> Iterator[str]:
+    """Line by line. It holds no face: the photo column is empty."""
+    # Read whole before the first line, since a slow reader would hold up an erasure.
+    with open_database(config.terminal.state) as database, snapshot(database):
+        everyone, records = people.listing(database), consents.in_force(database)
+    yield BYTE_ORDER_MARK + csv_row(HEADER)
+    for each in everyone:
+        agreed = _consent(records[each.id].consent) if each.id in records else [None] * 4
+        yield csv_row([each.external_id, each.name, None, *_terms(each), *agreed, each.id])
+
+
+def _terms(who: Listing) -> list[object]:
+    own = who.terms
+    answers = ("yes" if answer else "no" for answer in (own.suspended, own.extra_time))
+    return ["; ".join(own.groups), own.card, own.valid_from, own.valid_until, *answers]
+
+
+def _consent(agreed: Consent) -> list[object]:
+    return [agreed.given or "yes", agreed.notice, agreed.purpose, agreed.until]

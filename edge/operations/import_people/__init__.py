@@ -1,0 +1,1 @@
+"""Enrolling and updating many people, from a spreadsheet or a folder."""

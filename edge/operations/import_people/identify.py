@@ -1,0 +1,56 @@
+"""Whom a row means, as far as can be told without looking at a face."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from edge.operations.directory import holder_of
+from edge.operations.import_people.row import Row
+from edge.store import erased, people
+from edge.store.database import Database
+from edge.store.people import Listing
+
+
+@dataclass(frozen=True)
+class Candidates:
+    people: list[Listing]
+    by: Literal["id", "photo", "name"]
+    warning: str | None = None
+
+
+def identify(database: Database, row: Row, read_photos: bool = True) -> Candidates:
+    """Unless `read_photos`, they are read only to tell namesakes apart."""
+    own = people.get(database, row.own_id.lower()) if row.own_id else None
+    if holder := own or (row.external_id and holder_of(database, row.external_id)):
+        return Candidates([holder], "id")
+    named, warning = people.ever_called(database, row.label), None
+    if row.external_id:
+        alike = people.with_id_like(database, row.external_id)
+        same = [each for each in alike if each in named]
+        if alike:
+            other, verdict = (same or alike)[0], "Taken as them" if same else "Check the row"
+            warning = (
+                f"The id {row.external_id} differs only in leading zeros from {other.name}'s "
+                f"{other.external_id}. {verdict}. Format the column as text to keep the zeros."
+            )
+        if len(same) == 1:
+            return Candidates(same, "id", warning)
+        named = [each for each in named if not each.external_id] + ([] if row.name else alike)
+    elif not named and (holder := holder_of(database, row.label)):
+        # A file or folder that is called by an id with no digit in it.
+        named = [holder]
+    if len(named) > (not read_photos):
+        files = set(row.digests.values())
+        shown = [each for each in named if files & people.digests(database, each.person)]
+        if len(shown) == 1:
+            return Candidates(shown, "photo", warning)
+    return Candidates(named, "name", warning)
+
+
+def was_erased(database: Database, row: Row) -> bool:
+    ids = [row.external_id or row.label, *filter(None, [row.own_id])]
+    has_both = bool(row.external_id and row.name)
+    return erased.includes(
+        database, erased.Traits(ids, [row.label], list(row.digests.values()), has_both)
+    )

@@ -1,0 +1,83 @@
+"""Finding the photos that a cell names, though it was typed on another computer."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+
+from edge.capture.photos import SUFFIXES, list_photos
+from edge.errors import InputError
+from edge.operations.enrol import MAX_PHOTOS
+
+MAX_DEPTH = 30
+USUAL_FOLDERS = ("photos", "images", "pictures", "fotos")
+
+
+class PhotoFinder:
+    def __init__(self, folder: Path, confined: bool) -> None:
+        self._folder, self._confined = folder, confined
+        self._listings: dict[Path, dict[str, list[Path]]] = {}
+
+    def find(self, cell: str) -> tuple[list[Path], list[str]]:
+        """The photos, and why any are missing. A cell names files, or a folder of them."""
+        with suppress(InputError):
+            return self._photos(cell), []
+        photos, missing = [], []
+        names = filter(None, map(str.strip, re.split(r"[;|\n]|(?<=\.\w{3}),|(?<=\.\w{4}),", cell)))
+        for name in list(names)[: MAX_PHOTOS + 1]:
+            try:
+                photos += self._photos(name)
+            except InputError as error:
+                missing.append(str(error))
+        return photos, missing
+
+    def _photos(self, typed: str) -> list[Path]:
+        if re.match(r"https?://", typed, re.IGNORECASE):
+            raise InputError(f"{typed!r} is a link. Download the photo, and name the file.")
+        path = PureWindowsPath(typed.strip('"').removeprefix("file://"))
+        parts = path.parts[bool(path.anchor) :]
+        places = [(self._folder, (each, *parts)) for each in USUAL_FOLDERS]
+        if not path.anchor:
+            places.insert(0, (self._folder, parts))
+        else:
+            # A path of another computer's, whose last folders may have come with the list.
+            places = [(self._folder, parts[start:]) for start in range(len(parts))] + places
+            places = [(Path("/"), parts)] * (not path.drive) + places
+        for start, steps in places if 0 < len(parts) <= MAX_DEPTH else ():
+            if (found := self._follow(start, steps)) and self._may_read(found):
+                photos = list_photos(found) if found.is_dir() else [found]
+                return [photo for photo in photos if self._may_read(photo)]
+        raise InputError(f"There is no photo {typed!r}. Give its path from the list's folder.")
+
+    def _follow(self, place: Path, steps: tuple[str, ...]) -> Path | None:
+        for step in steps:
+            # Unlike Path.exists, this raises for no name.
+            if os.path.exists(place / step):  # noqa: PTH110
+                place /= step
+            elif len(alike := self._listing(place).get(_fold(step), [])) == 1:
+                place = alike[0]
+            else:
+                return None
+        return place
+
+    def _listing(self, folder: Path) -> dict[str, list[Path]]:
+        """By name as Windows compares it, and a picture also without its extension."""
+        if folder not in self._listings:
+            found = self._listings[folder] = defaultdict(list)
+            with suppress(OSError):
+                for path in folder.iterdir():
+                    found[_fold(path.name)].append(path)
+                    if path.suffix.lower() in SUFFIXES:
+                        found[_fold(path.stem)].append(path)
+        return self._listings[folder]
+
+    def _may_read(self, path: Path) -> bool:
+        return not self._confined or path.resolve().is_relative_to(self._folder.resolve())
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

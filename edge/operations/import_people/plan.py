@@ -1,0 +1,98 @@
+"""Reading a list and setting it beside the store. This changes nothing, and needs no models."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from edge.config import Config
+from edge.errors import InputError
+from edge.operations.enrol import MAX_PHOTOS
+from edge.operations.import_people.folders import contents, read_folder
+from edge.operations.import_people.identify import identify
+from edge.operations.import_people.options import Options
+from edge.operations.import_people.row import MAX_ROWS, Row
+from edge.operations.import_people.sheet import read_sheet
+from edge.operations.people import clean_name
+from edge.store import people
+from edge.store.database import open_database
+from edge.store.people import Listing
+
+
+@dataclass(frozen=True)
+class Plan:
+    options: Options
+    rows: list[Row]
+    notes: list[str]
+    leavers: list[Listing]
+    """Whom a sync will suspend."""
+    returning: list[Listing]
+    """Whom an earlier sync suspended, and this one will resume."""
+    cards: dict[str, object]
+    """The card that the list gives each enrolled person, by their id."""
+
+    @property
+    def steps(self) -> int:
+        return len(self.rows) + len(self.leavers)
+
+
+def plan_import(config: Config, path: Path, options: Options) -> Plan:
+    rows, notes = _read(path, options)
+    _check(rows, options)
+    listed, wanted, cards = set(), set(), {}
+    with open_database(config.terminal.state) as database:
+        for row in rows:
+            # A row with a mistake in it still shows that its person has not left.
+            ids = [each.id for each in identify(database, row, read_photos=False).people]
+            listed.update(ids)
+            if not row.problems and not row.terms.get("suspended"):
+                wanted.update(ids)
+            if not row.problems and len(ids) == 1 and "card" in row.terms:
+                cards[ids[0]] = row.terms["card"]
+        own = [p for p in people.listing(database) if not p.from_fleet] if options.sync else []
+    leavers = [each for each in own if each.id not in listed and not each.terms.suspended]
+    returning = [each for each in own if each.id in wanted and each.suspended_by == "sync"]
+    return Plan(options, rows, notes, leavers, returning, cards)
+
+
+def is_named(row: Row, typed: str) -> bool:
+    return clean_name(typed).casefold() in (row.name.casefold(), (row.external_id or "").casefold())
+
+
+def _read(path: Path, options: Options) -> tuple[list[Row], list[str]]:
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Name a CSV file, or a folder of photos.")
+    # Photos alone would give everyone any door, whatever the list beside them says.
+    sheets = [p for p in contents(path) if p.suffix.lower() == ".csv"] if path.is_dir() else [path]
+    if len(sheets) > 1:
+        raise InputError(f"{path} holds {sheets[0].name} and {sheets[1].name}. Name one of them.")
+    rows, notes = read_sheet(sheets[0], options) if sheets else (read_folder(path), [])
+    if not rows:
+        raise InputError(
+            f"{path} lists nobody. Name a CSV file with a row for each person, or a folder of "
+            "NAME/*.jpg or ID.jpg."
+        )
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"{path} lists over {MAX_ROWS:,} people. Split the list.")
+    return rows, [f"Read {sheet}." for sheet in sheets if sheet != path] + notes
+
+
+def _check(rows: list[Row], options: Options) -> None:
+    for typed in options.enrol_again:
+        if not any(is_named(row, typed) for row in rows):
+            raise InputError(f"No row has the name or id {typed!r}. Check --enrol-again.")
+    by_id = defaultdict(list)
+    for row in rows:
+        if len(row.photos) > MAX_PHOTOS:
+            row.problems.append(f"It has over {MAX_PHOTOS} photos. A few different ones will do.")
+        if row.external_id and not row.problems:
+            by_id[row.external_id.casefold()].append(row)
+    # Neither is believed: the one that is wrong may be the one that lets them in.
+    for first, *others in by_id.values():
+        if other := next((row for row in others if row.details != first.details), None):
+            for row in (first, *others):
+                row.problems.append(
+                    f"The id {row.external_id} is on {first.where} and {other.where}, which "
+                    "differ. Keep one, or correct the id."
+                )

@@ -1,0 +1,131 @@
+"""Finding the table in a CSV file, however a spreadsheet saved it."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from edge.errors import InputError
+from edge.operations.import_people.columns import Headers
+from edge.operations.import_people.options import Options
+from edge.operations.import_people.row import MAX_ROWS
+from edge.operations.spreadsheet import cell_text
+
+MAX_BYTES, MAX_COLUMNS = 64_000_000, 1000
+HEADER_WITHIN = 50
+SEPARATORS = ",;\t|"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class Line:
+    number: int
+    cells: dict[str, str]
+    """By our name for the column."""
+    problem: str | None
+
+
+@dataclass(frozen=True)
+class _Record:
+    number: int
+    cells: list[str]
+    is_misquoted: bool = False
+
+
+def read_table(path: Path, options: Options) -> tuple[list[Line], list[str]]:
+    """With notes on how it was read."""
+    text, notes = _text(path, options.encoding)
+    lines, headers = list(io.StringIO(text, newline="")), Headers(options.columns)
+    separator, header = _find_header(path, lines, headers)
+    positions = headers.positions(header.cells)
+    if ignored := [c for at, c in enumerate(header.cells) if c and at not in positions.values()]:
+        notes.append(f"Ignored columns: {', '.join(map(repr, ignored))}.")
+    table = [
+        Line(
+            record.number,
+            {column: "".join(record.cells[at : at + 1]) for column, at in positions.items()},
+            _problem(record, header, separator),
+        )
+        for record in islice(_records(lines, separator, header.number - 1), MAX_ROWS + 2)
+        if record.cells != header.cells
+    ]
+    return table, notes
+
+
+def _text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if content.startswith(_WORKBOOKS):
+        raise InputError(f"{path} is a workbook or an archive. Save the sheet as CSV UTF-8.")
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB. Split the list.")
+    try:
+        other = codecs.lookup(encoding or "cp1252").name
+    except LookupError as error:
+        raise InputError(f"{encoding!r} is no encoding. Name one such as cp1251.") from error
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", other])
+    text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    if used.startswith("utf") and not decoded.contains_replacement_characters:
+        return text, []
+    fix = "Save it as CSV UTF-8, or give its --encoding, such as cp1250, cp1251 or mac-roman."
+    if used != other or decoded.contains_replacement_characters:
+        raise InputError(f"{path} is neither UTF-8 nor {other} text. {fix}")
+    return text, [] if encoding else [f"Read as Western European text. If names look wrong: {fix}"]
+
+
+def _find_header(path: Path, lines: list[str], headers: Headers) -> tuple[str, _Record]:
+    """The row near the top, and the separator, that give the most columns that we know."""
+    top = lines[:HEADER_WITHIN]
+    tried = [(each, row) for each in SEPARATORS for row in _records(top, each, 0)]
+    if not tried:
+        raise InputError(f"{path} is empty. Save the list again.")
+    best = max(tried, key=lambda each: (headers.score(each[1].cells), -each[1].number))
+    if headers.score(best[1].cells) < 2:
+        raise InputError(
+            f"{path} has no header row. Head its columns `name` and `photo`, or say which they "
+            'are, as in --column "Mitarbeiter=name".'
+        )
+    return best
+
+
+def _records(lines: Sequence[str], separator: str, start: int) -> Iterator[_Record]:
+    """Those that hold something. An open quote spoils its own line, not the rest of the file."""
+
+    def first_of(some: Iterator[str], strict: bool) -> tuple[list[str], int]:
+        reader = csv.reader(some, delimiter=separator, skipinitialspace=True, strict=strict)
+        return next(reader), reader.line_num
+
+    while start < len(lines):
+        try:
+            cells, length = first_of((lines[at] for at in range(start, len(lines))), True)
+            is_misquoted = False
+        except csv.Error:
+            line = lines[start].replace("\0", "")[: csv.field_size_limit()]
+            cells, length = first_of(iter([line]), False)
+            # Only spaces after a closing quote, or a nickname in quotes, leave them paired.
+            is_misquoted = line != lines[start] or line.count('"') % 2 == 1
+        # Fixed-width exports pad with NULs.
+        cells = [cell_text(cell.strip("\0").strip()).strip() for cell in cells[:MAX_COLUMNS]]
+        if any(cells):
+            yield _Record(start + 1, cells, is_misquoted)
+        start += length
+
+
+def _problem(record: _Record, header: _Record, separator: str) -> str | None:
+    if record.is_misquoted:
+        return "A quotation mark is not closed, or the line is damaged. Type it again."
+    named = max(at for at, cell in enumerate(header.cells, 1) if cell)
+    # An unnamed column may hold remarks. Past the header's last, cells have shifted.
+    if len(record.cells) > len(header.cells) and any(record.cells[named:]):
+        return (
+            f"It has {len(record.cells)} cells, and the header has {len(header.cells)}. "
+            f"Put quotes around a cell that holds {separator!r}."
+        )
+    return None
