@@ -158,7 +158,7 @@ def test_an_uploaded_list_reads_nothing_outside_its_folder(tmp_path):
     (upload := tmp_path / "upload/in").mkdir(parents=True)
     (upload / "link.jpg").symlink_to(outside)
     (path := upload.with_name("a.csv")).write_text(
-        f"name,photo\nA,{outside}\nB,../private.jpg\nC,in/link.jpg\nD,in\nE,..\n"
+        f"name,photo\nA,{outside}\nB,../private.jpg\nC,in/link.jpg\nD,in\nE,in/../..\n"
     )
     for confined, count in ((True, 0), (False, 1)):
         rows, _ = read_sheet(path, Options(confined=confined))

@@ -72,7 +72,7 @@ def _text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
         raise InputError(f"{encoding!r} is no encoding. Name one such as cp1251.") from error
     decoded = UnicodeDammit(content, user_encodings=["utf-8", other])
     text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    if used.startswith("utf") and not decoded.contains_replacement_characters:
+    if not text or (used.startswith("utf") and not decoded.contains_replacement_characters):
         return text, []
     fix = "Save it as CSV UTF-8, or give its --encoding, such as cp1250, cp1251 or mac-roman."
     if used != other or decoded.contains_replacement_characters:
