@@ -20,17 +20,18 @@ def read(database: Database, now: datetime) -> datetime:
     """`now`, unless the clock has leapt: then only the time that surely passed has counted."""
     if not (stored := settings.read(database, "retention_clock")):
         return now
-    mark = json.loads(stored)
-    is_same_boot = mark["boot"] == clock._boot_id()
-    running = timedelta(seconds=_uptime_s() - mark["uptime_s"] * is_same_boot)
+    mark, (boot, uptime_s) = json.loads(stored), _this_boot()
+    is_same_boot = mark["boot"] == boot
+    running = timedelta(seconds=uptime_s - mark["uptime_s"] * is_same_boot)
     reached = datetime.fromisoformat(mark["time"]) + running
     return now if now <= reached + (DRIFT if is_same_boot else POWER_OFF) else reached
 
 
 def save(database: Database, moment: datetime) -> None:
-    mark = {"time": moment.isoformat(), "boot": clock._boot_id(), "uptime_s": _uptime_s()}
+    boot, uptime_s = _this_boot()
+    mark = {"time": moment.isoformat(), "boot": boot, "uptime_s": uptime_s}
     settings.write(database, "retention_clock", json.dumps(mark))
 
 
-def _uptime_s() -> float:
-    return time.clock_gettime(time.CLOCK_BOOTTIME)
+def _this_boot() -> tuple[str, float]:
+    return clock._boot_id(), time.clock_gettime(time.CLOCK_BOOTTIME)

@@ -46,13 +46,14 @@ def append(database: Database, event: Event, to_send: bool) -> None:
         database.execute("DELETE FROM event_spans WHERE block < ?", (too_old // BLOCK,))
 
 
-def unsent(database: Database, limit: int) -> dict[int, Event]:
+def unsent(database: Database, limit: int, after: int = 0) -> dict[int, Event]:
     """The oldest that the broker has not acknowledged, by number."""
-    return select(database, "unsent", [], limit)
+    return select(database, "unsent AND number > ?", [after], limit)
 
 
-def backlog(database: Database) -> int:
-    return int(database.execute("SELECT count(*) FROM events WHERE unsent").fetchone()[0])
+def backlog(database: Database, after: int = 0) -> int:
+    count = "SELECT count(*) FROM events WHERE unsent AND number > ?"
+    return int(database.execute(count, (after,)).fetchone()[0])
 
 
 def mark_sent(database: Database, numbers: Sequence[int]) -> None:

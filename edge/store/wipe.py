@@ -45,7 +45,7 @@ def wipe(database: Database, what_is: str, pause: Callable[[], None] = lambda: N
 
 
 def is_owed(database: Database) -> bool:
-    """Whether someone was erased, and no wipe has finished since."""
+    """Whether a person or a photo was erased, and no wipe has finished since."""
     return bool(database.execute("SELECT erased > wiped FROM wipes").fetchone()[0])
 
 

@@ -67,6 +67,11 @@ def accept(config: Config) -> Label | None:
     with open_database(config.terminal.state) as database, transaction(database):
         if not latches.switch(database, config, "restored", on=False):
             return None
+        if not sees_visits(config):
+            raise InputError(
+                "A fleet operator's backup may lack revocations that the broker has. Run "
+                "`nightgate fleet sync --force`, which takes them in and accepts the restore."
+            )
         if not (stored := settings.read(database, "backup")):
             raise InputError("The restore was interrupted. Run it again, with --replace.")
         return Label.model_validate_json(stored)

@@ -16,6 +16,8 @@ CREATE TABLE wipes (erased INTEGER NOT NULL, wiped INTEGER NOT NULL, steps INTEG
 INSERT INTO wipes VALUES (0, 0, 0);
 CREATE TRIGGER person_erased AFTER DELETE ON people
 BEGIN UPDATE wipes SET erased = erased + 1; END;
+CREATE TRIGGER photo_erased AFTER DELETE ON templates
+BEGIN UPDATE wipes SET erased = erased + 1; END;
 
 -- Apart from the events, which may be purged sooner.
 CREATE TABLE activity (

@@ -1,0 +1,185 @@
+"""Consent, one person's data, and erasure."""
+
+import csv
+import io
+import json
+import random
+import threading
+import zipfile
+from datetime import date
+
+import cv2
+import numpy as np
+import pytest
+from support.acting import filmed, nobody, only, scene
+from support.peers import wait_until
+from support.site import access, grants, reasons, sql
+from test_daemon import fit_cameras
+
+from edge.errors import InputError, StoreError
+from edge.operations.consent import consents_of, give_consent, new_consent, without_consent
+from edge.operations.directory import set_external_id
+from edge.operations.people import erase, list_people, remove_person
+from edge.operations.personal_data import export_person
+from edge.operations.photos import photos_of
+from edge.operations.rules import set_terms
+from edge.simulate.people import COLLINS, HOPPER
+from edge.store import events, pairs, people, wipe
+from edge.store.database import open_database, snapshot, transaction
+from edge.store.events import Event
+from edge.store.vault import Vault
+
+
+def found_in_folder(site, traces):
+    """Not for a folder whose database this process has open: closing a file drops its locks."""
+    files = [path for path in site.state.rglob("*") if path.is_file()]
+    content = b"".join(path.read_bytes() for path in files)
+    return [trace for trace in traces if trace in content]
+
+
+def keep_pair(site, person):
+    face = np.random.default_rng(0).integers(0, 255, (16, 16, 3), np.uint8)
+    with open_database(site.state) as database:
+        pairs.add(database, Vault(site.state, database), person, {"vis": face, "nir": face})
+
+
+def enrol_in_full(site):
+    """Returns each trace that they leave."""
+    person = site.enrol("Zebedee Quartermain", COLLINS)
+    set_external_id(site.config, person.id, "STAFF-77123")
+    set_terms(site.config, person.id, {"card": "31415926"})
+    give_consent(site.config, person.id, new_consent(site.config, "signed-form-4711"))
+    keep_pair(site, person)
+    sealed = "SELECT embedding, picture, vis, nir FROM templates, crops, pairs"
+    texts = ["Quartermain", "quartermain", person.id, "STAFF-77123", "31415926", "form-4711"]
+    return [text.encode() for text in texts] + [blob[:24] for blob in sql(site, sealed)[0]]
+
+
+def crowd(site, count, visits):
+    """Enough to make SQLite move rows between pages."""
+    chance = random.Random(0)
+    with open_database(site.state) as database, transaction(database):
+        folk = [people.add(database, chance.randbytes(9).hex()) for _ in range(count)]
+        for _ in range(visits):
+            events.append(database, Event("access", {}, chance.choice(folk)), False)
+    return folk
+
+
+def test_beside_a_daemon_erasure_leaves_no_byte_and_reaches_the_outbox(site, broker):
+    broker.close()
+    traces = enrol_in_full(site)
+    visit = only("vis", scene(site.pipeline, COLLINS))
+    fit_cameras(site, filmed(visit, 15) + nobody(visit))
+    with site.process("run"):
+        wait_until(lambda: grants(site.events()))
+        assert found_in_folder(site, traces) == traces
+        site.command("people", "remove", "staff-77123")
+        assert found_in_folder(site, traces) == []
+        seen = len(site.events())
+        wait_until(lambda: "unknown_person" in reasons(site.events()[seen:]))
+        assert found_in_folder(site, traces) == []
+    with open_database(site.state) as database:
+        waiting = [event.to_dict() for event in events.unsent(database, 1000).values()]
+    assert set(grants(access(waiting))) == {None}
+    assert found_in_folder(site, traces) == []
+
+
+def test_the_wipe_clears_the_copies_that_secure_delete_leaves(site):
+    gone = crowd(site, 600, 12_000)[:300]
+    traces = [text.encode() for person in gone for text in (person.id, person.name)]
+    with open_database(site.state) as database, transaction(database):
+        for person in gone:
+            erase(database, site.config, person)
+    assert found_in_folder(site, traces)
+    with open_database(site.state) as database:
+        assert wipe.is_owed(database)
+        wipe.wipe(database, "They are")
+        assert not wipe.is_owed(database)
+    assert found_in_folder(site, traces) == []
+    assert sql(site, "PRAGMA integrity_check") == [("ok",)]
+    assert sql(site, "SELECT count(*) FROM events WHERE type = 'access'") == [(12_000,)]
+
+
+def test_wiping_beside_a_writer_that_checkpoints_harms_nothing(site, monkeypatch):
+    monkeypatch.setattr(wipe, "PAGES_READ", 8)
+    monkeypatch.setattr(wipe, "PAGES_WRITTEN", 4)
+    folk, stop, written = crowd(site, 100, 2000), threading.Event(), []
+
+    def write():
+        with open_database(site.state) as database:
+            while not stop.wait(0.003):
+                with transaction(database):
+                    for person in folk[::5]:
+                        events.append(database, Event("door", {}, person), False)
+                written.append(len(folk[::5]))
+                database.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        for person in folk[:11]:
+            remove_person(site.config, person.id)
+    finally:
+        stop.set()
+        writer.join()
+    assert sql(site, "PRAGMA integrity_check") == [("ok",)]
+    assert sql(site, "SELECT count(*) FROM events WHERE type = 'door'") == [(sum(written),)]
+    assert found_in_folder(site, [person.id.encode() for person in folk[:11]]) == []
+
+
+def test_a_reader_that_keeps_traces_alive_is_reported(site, monkeypatch):
+    monkeypatch.setattr(wipe, "PATIENCE_S", 0.1)
+    (person,) = crowd(site, 1, 600)
+    with open_database(site.state) as reader:
+        with snapshot(reader):
+            reader.execute("SELECT * FROM people").fetchall()
+            with pytest.raises(StoreError, match="traces remain"):
+                remove_person(site.config, person.id)
+        assert list_people(site.config) == []
+        assert wipe.is_owed(reader)
+
+
+def test_consent_is_kept_once_with_its_history_and_who_recorded_it(site):
+    site.configure('[privacy]\nnotice = "2027-01"')
+    (person,) = crowd(site, 1, 0)
+    assert without_consent(site.config) == [person]
+    for _ in range(2):
+        give_consent(site.config, person.id, new_consent(site.config))
+    done = site.command("people", "consent", person.id, "--notice", "B", "--until", "2099-12-31")
+    assert "until 2099-12-31, after which they are erased" in done.stdout
+    first, second = consents_of(site.config, person.id)
+    assert (first.consent.notice, second.consent.notice) == ("2027-01", "B")
+    assert first.by.startswith("user ")
+    assert reasons(site.events(), "audit") == ["consent_recorded"] * 2
+    assert without_consent(site.config) == []
+    with pytest.raises(InputError, match="over already"):
+        new_consent(site.config, until=date(2020, 1, 1))
+
+
+def test_consent_is_asked_for_only_where_it_is_required(site):
+    site.enrol("Ada", COLLINS)
+    site.configure("[privacy]\nrequire_consent = true")
+    with pytest.raises(InputError, match="--consent"):
+        site.enrol("Ben", HOPPER)
+    assert [each.name for each in list_people(site.config)] == ["Ada"]
+    site.command("people", "add", "Ben", HOPPER, "--consent")
+    assert [each.name for each in without_consent(site.config)] == ["Ada"]
+
+
+def test_an_export_holds_all_of_that_person_and_nothing_of_others(site):
+    enrol_in_full(site)
+    keep_pair(site, ben := site.enrol("Ben", HOPPER))
+    person = export_person(site.config, "STAFF-77123", file := io.BytesIO())
+    with zipfile.ZipFile(file) as archive:
+        held = {name: archive.read(name) for name in archive.namelist()}
+    pictures = ["pairs/1-nir.png", "pairs/1-vis.png", "photos/1.png"]
+    assert sorted(held) == ["events.csv", *pictures[:2], "person.json", pictures[2]]
+    record = json.loads(held["person.json"])
+    assert (record["name"], record["access"]["card"]) == (person.name, "31415926")
+    assert record["consents"][0]["consent"]["notice"] == "signed-form-4711"
+    assert len(record["templates"][0]["embeddings"]["vis"]) == 128
+    crop = cv2.imdecode(np.frombuffer(held["photos/1.png"], np.uint8), cv2.IMREAD_COLOR)
+    assert np.array_equal(crop, photos_of(site.config, person.id)[0].crop)
+    rows = list(csv.DictReader(io.StringIO(held["events.csv"].decode("utf-8-sig"))))
+    assert (rows[0]["reason"], rows[-1]["reason"]) == ("person_added", "person_exported")
+    assert ben.id.encode() not in b"".join(held.values())
