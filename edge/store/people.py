@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ _LISTING = (
     "SELECT id, name, (SELECT count(*) FROM templates WHERE person_id = people.id), added, terms, "
     "external_id, from_fleet, suspended_by FROM people"
 )
+_LIKE = r"LIKE ? ESCAPE '\'"
+_Test = tuple[str, list[str]]
 _BY_NAME = "ORDER BY folded_name, added"
 # Many people have the same terms.
 _parse = lru_cache(maxsize=256)(terms.parse)
@@ -128,31 +131,19 @@ def listing(database: Database) -> list[Listing]:
 
 def search(database: Database, text: str, group: str | None, offset: int, limit: int) -> Page:
     """By words of the name, the start of either id, a whole card number, or a group's name."""
-    tests, values = ["1"], dict[str, str]()
-    if words := plain(text).split():
-        values |= {f"word{n}": word for n, word in enumerate(words)}
-        values |= {"start": text.replace("%", r"\%").replace("_", r"\_") + "%"}
-        in_name = (f"instr(coalesce(plain_name, folded_name), :word{n})" for n in range(len(words)))
-        ways = [" AND ".join(in_name), r"external_id LIKE :start ESCAPE '\'"]
-        ways += [r"id LIKE :start ESCAPE '\'"] * (len(text) >= 4)
-        if text.replace(":", "").isdecimal():
-            # With or without its facility.
-            number = text.lstrip("0") or "0"
-            values |= {"card": f'"card":"{number}"', "number": f':{number}"'}
-            ways += ["instr(terms, :card)", "instr(terms, :number)"]
-        for name in terms.rules(database).groups:
-            if name.casefold() == text.casefold():
-                values["named"] = json.dumps(name, ensure_ascii=False)
-                ways.append(_in_group("named"))
-        tests.append(f"({' OR '.join(ways)})")
+    ways = _ways_to_match(database, text)
+    tests = [" OR ".join(test for test, _ in ways) or "1"]
+    values = [value for _, own in ways for value in own]
     if group:
-        values["group"] = json.dumps(group, ensure_ascii=False)
-        tests.append(_in_group("group"))
-    found = f"FROM people INDEXED BY people_by_name WHERE {' AND '.join(tests)}"
-    rows = [row for (row,) in database.execute(f"SELECT rowid {found} {_BY_NAME}", values)]
-    page = json.dumps(rows[offset : offset + limit])
-    where = f"WHERE rowid IN (SELECT value FROM json_each(?)) {_BY_NAME}"
-    return Page(_select(database, where, [page]), len(rows))
+        test, own = _in_group(group)
+        tests, values = [*tests, test], values + own
+    found = f"FROM people INDEXED BY people_by_name WHERE ({') AND ('.join(tests)})"
+    where = f"WHERE rowid IN (SELECT rowid {found} {_BY_NAME} LIMIT ? OFFSET ?) {_BY_NAME}"
+    page = _select(database, where, [*values, limit, offset])
+    # The last page has counted them already.
+    if len(page) < limit and (page or not offset):
+        return Page(page, offset + len(page))
+    return Page(page, database.execute(f"SELECT count(*) {found}", values).fetchone()[0])
 
 
 def remove(database: Database, person: Person) -> None:
@@ -165,11 +156,31 @@ def remove(database: Database, person: Person) -> None:
     database.execute("DELETE FROM people WHERE id = ?", (person.id,))
 
 
-def _in_group(value: str) -> str:
+def _ways_to_match(database: Database, text: str) -> list[_Test]:
+    if not (words := plain(text).split()):
+        return []
+    groups = terms.rules(database).groups
+    ways = [_in_group(name) for name in groups if name.casefold() == text.casefold()]
+    in_name = " AND ".join([f"coalesce(plain_name, folded_name) {_LIKE}"] * len(words))
+    ways.append((in_name, [f"%{_escaped(word)}%" for word in words]))
+    ways.append((f"external_id {_LIKE}", [f"{_escaped(text)}%"]))
+    if re.fullmatch("[0-9a-fA-F]{4,}", text):
+        ways.append(("id LIKE ?", [f"{text}%"]))
+    if re.fullmatch("[0-9:]+", text):
+        # With or without its facility. No other field has digits alone after a colon or a quote.
+        end = f'{text.lstrip("0")}"'
+        ways.append(("terms GLOB ? AND terms GLOB ?", [f"*{end}*", f'*"card":*[":]{end}*']))
+    return ways
+
+
+def _in_group(name: str) -> _Test:
     """A group's name holds no comma, so this finds it in the JSON list without parsing that."""
-    edges = [("[", "]"), ("[", ","), (",", ","), (",", "]")]
-    exact = " OR ".join(f"instr(terms, '{left}' || :{value} || '{right}')" for left, right in edges)
-    return f"(instr(terms, :{value}) AND ({exact}))"
+    literal = re.sub(r"[*?\[]", r"[\g<0>]", json.dumps(name, ensure_ascii=False))
+    return "terms GLOB ?", [f"*[[,]{literal}[],]*"]
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[%_\\]", r"\\\g<0>", text)
 
 
 def _select(

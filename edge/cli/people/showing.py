@@ -40,7 +40,7 @@ def list_(
     page = search_people(settings, search, limit=MAX_PAGE) if search else None
     people = page.people if page else list_people(settings)
     lines = (json.dumps(_record(each)) if as_json else _line(each) for each in people)
-    sys.stdout.writelines(f"{line}\n" for line in lines)
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
     if page and page.total > len(people):
         print(f"These are the first {len(people)} of {page.total}.", file=sys.stderr)
     if not people:
