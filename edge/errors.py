@@ -25,6 +25,14 @@ class NotRunningError(NightgateError):
     """The action needs a running terminal, and there is none."""
 
 
+class BrokerError(NightgateError):
+    """The MQTT broker cannot be reached, or refuses something."""
+
+
+class MessageError(NightgateError):
+    """A message from the broker is refused. The text says why, as a clause."""
+
+
 class CameraError(NightgateError):
     """A camera cannot be opened, or stopped giving frames."""
 

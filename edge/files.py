@@ -10,13 +10,15 @@ from pathlib import Path
 SCRATCH_PREFIX = ".unfinished-"
 
 
-def write_folder(target: Path, files: Mapping[str, bytes]) -> None:
-    """`target` must not exist."""
+def write_folder(target: Path, files: Mapping[str, bytes], private: bool = False) -> None:
+    """`target` must not exist. If `private`, only its owner can read it."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=SCRATCH_PREFIX) as scratch:
         folder = Path(scratch, "whole")
-        folder.mkdir()
+        folder.mkdir(0o700 if private else 0o777)
         for name, content in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).touch(0o600 if private else 0o666)
             (folder / name).write_bytes(content)
             sync(folder / name)
         sync(folder)

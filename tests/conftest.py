@@ -6,6 +6,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import hypothesis
 import pytest
+from support.fleet import Fleet
 from support.paths import TEST_MODELS
 from support.peers import Board, Broker
 from support.site import Installation
@@ -52,3 +53,10 @@ def broker(site):
         broker.start()
         site.configure(f'[mqtt]\nhost = "127.0.0.1"\nport = {broker.port}')
         yield broker
+
+
+@pytest.fixture
+def fleet(site):
+    """The site is its operator."""
+    with closing(Fleet(site)) as fleet:
+        yield fleet

@@ -57,7 +57,7 @@ def test_an_untrusted_clock_denies_only_limited_access_and_is_a_fault(site, boar
 def test_the_operators_word_ends_with_a_step_or_a_boot(site, monkeypatch):
     site.configure("[clock]\ntrust = []")
     now = clock.utc_now
-    for name, stand_in in ("utc_now", lambda: now() + timedelta(hours=1)), ("_boot_id", str):
+    for name, stand_in in ("utc_now", lambda: now() + timedelta(hours=1)), ("boot_id", str):
         rules.trust_clock(site.config, True)
         assert rules.clock_source(site.config) == "operator"
         with monkeypatch.context() as patch:

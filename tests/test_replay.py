@@ -50,7 +50,7 @@ def test_with_no_broker_the_door_works_and_events_wait(site, visit, board, broke
     later = site.command("replay", *visit)
     wait_until(lambda: len(grants(heard)) == 2)
     assert [e["id"] for e in access(heard)] == [
-        e["id"] for d in (done, later) for e in json_lines(d)
+        e["id"] for d in (done, later) for e in access(json_lines(d))
     ]
 
 

@@ -17,6 +17,7 @@ def main() -> None:
     gc.set_threshold(100_000)
     from edge.cli import (
         arming,
+        backup,
         bench,
         bundle,
         calibrate,
@@ -25,10 +26,13 @@ def main() -> None:
         door,
         events,
         flash,
+        fleet,
+        fleet_views,
         init,
         inspection,
         kit,
         people,
+        privacy,
         rules,
         status,
         terminal,
@@ -50,11 +54,17 @@ def main() -> None:
     door.app.command()(flash.flash)
     app.add_typer(door.app, name="door")
     app.command()(status.status)
+    for view in (fleet_views.status, fleet_views.people, fleet_views.events):
+        fleet.app.command()(view)
+    app.add_typer(fleet.app, name="fleet")
     app.command()(commission.commission)
     app.command()(calibrate.calibrate)
     app.command()(arming.arm)
     app.command()(arming.disarm)
     app.command()(events.events)
+    app.add_typer(privacy.app, name="privacy")
+    app.command()(backup.backup)
+    app.command()(backup.restore)
     app.add_typer(bundle.app, name="bundle")
     app.command()(bench.bench)
     app.command()(kit.kit)

@@ -13,6 +13,7 @@ from typing import Annotated
 
 import typer
 
+from edge.cli.fleet_push import sync_afterwards
 from edge.errors import InputError, NightgateError
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
@@ -22,6 +23,7 @@ ConfigFile = Annotated[
     typer.Option(
         "--config",
         metavar="FILE",
+        callback=sync_afterwards,
         help="The configuration. Default: /etc/nightgate/nightgate.toml, if it exists.",
     ),
 ]
@@ -59,6 +61,11 @@ def run_app(app: typer.Typer) -> None:
     except OSError as error:
         print(f"Error: {error}. Check that path, and the disk.", file=sys.stderr)
         sys.exit(2)
+
+
+def printable(text: str) -> str:
+    """For text from another machine, whose control characters could rewrite the screen."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def prompt(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from typing import Any
 
-from edge.cli.shell import AsJson, ConfigFile
+from edge.cli.shell import AsJson, ConfigFile, printable
 from edge.config import load_config
 from edge.operations.control import ask
 from edge.operations.status import DoorStatus, Status
@@ -23,9 +23,13 @@ def status(as_json: AsJson = False, config: ConfigFile = None) -> None:
     now = Status.model_validate(ask(load_config(config), "status"))
     if as_json:
         print(now.model_dump_json())
-        return
+    else:
+        print_status(now)
+
+
+def print_status(now: Status) -> None:
     for label, text in _rows(now):
-        print(f"{label:10} {text}")
+        print(f"{label:10} {printable(text)}")
 
 
 def _rows(now: Status) -> Iterator[tuple[str, str]]:

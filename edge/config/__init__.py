@@ -13,6 +13,7 @@ from edge.config.cameras import CamerasConfig
 from edge.config.clock import ClockConfig
 from edge.config.door import DoorConfig
 from edge.config.fields import FilePath
+from edge.config.fleet import FleetConfig
 from edge.config.mqtt import MqttConfig
 from edge.config.privacy import PrivacyConfig
 from edge.errors import ConfigError
@@ -99,6 +100,13 @@ class Config(Strict):
     privacy: PrivacyConfig = PrivacyConfig()
     door: DoorConfig | None = None
     mqtt: MqttConfig | None = None
+    fleet: FleetConfig | None = None
+
+    @model_validator(mode="after")
+    def _a_fleet_has_a_broker(self) -> Config:
+        if self.fleet and not self.mqtt:
+            raise ValueError("[fleet] needs [mqtt] too; copy both from `nightgate fleet add`")
+        return self
 
     @model_validator(mode="after")
     def _the_light_is_not_on_the_doors_lines(self) -> Config:
@@ -122,7 +130,7 @@ class Config(Strict):
 def load_config(path: Path | None) -> Config:
     """NIGHTGATE_STATE and NIGHTGATE_MODELS override the file."""
     path = path or (DEFAULT_FILE if os.path.lexists(DEFAULT_FILE) else None)
-    config = _read(path) if path else Config()
+    config = read_config(path) if path else Config()
     if state := os.environ.get("NIGHTGATE_STATE"):
         terminal = TerminalConfig(id=config.terminal.id, state=Path(state))
         config = config.model_copy(update={"terminal": terminal})
@@ -134,7 +142,7 @@ def load_config(path: Path | None) -> Config:
     return config
 
 
-def _read(path: Path) -> Config:
+def read_config(path: Path) -> Config:
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)

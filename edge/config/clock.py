@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import tzinfo
+from functools import cache
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -12,6 +13,7 @@ from edge.errors import ConfigError
 from edge.validation import Strict
 
 
+@cache
 def _known_zone(typed: str) -> str:
     names = {name.lower(): name for name in available_timezones()}
     name = names.get(typed.strip().lower().replace(" ", "_"), "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+import threading
 import time
 from dataclasses import replace
 
@@ -30,6 +31,7 @@ class ConditionsKeeper(Worker):
         super().__init__("conditions")
         self._journal, self._next_clock_s = journal, 0.0
         self._unsaved: dict[Latch, str] = {}
+        self._saving = threading.Lock()
         self.clock_source: clock.Source | None = None
         with open_database(journal.config.terminal.state) as database:
             self._read(database)
@@ -47,8 +49,15 @@ class ConditionsKeeper(Worker):
 
     def latch(self, latch: Latch, by: str) -> None:
         """In force at once, whatever the disk does. It is saved as soon as it can be."""
-        if latch not in self.latest.latches:
-            self._unsaved[latch] = by
+        self._unsaved[latch] = by
+
+    def lift(self, latch: Latch) -> None:
+        """Returns once it is lifted, in the store and here. Raises if that cannot be saved."""
+        with self._saving, open_database(self._journal.config.terminal.state) as database:
+            with transaction(database):
+                latches.switch(database, self._journal.config, latch, on=False)
+            self._unsaved.pop(latch, None)
+            self._read(database)
 
     def failed(self, message: str) -> None:
         self._journal.report_fault("rules", message)
@@ -57,8 +66,9 @@ class ConditionsKeeper(Worker):
         with open_database(self._journal.config.terminal.state) as database:
             while True:
                 stopping = self.stopping.wait(POLL_S)
-                self._read(database)
-                self._save_latches(database)
+                with self._saving:
+                    self._read(database)
+                    self._save_latches(database)
                 self.recovered()
                 self._journal.clear_fault("rules")
                 if stopping:

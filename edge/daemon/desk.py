@@ -23,7 +23,7 @@ class Desk:
 
     def __init__(self, terminal: Terminal) -> None:
         self._terminal, self._doorway = terminal, terminal.doorway
-        self._version = version("nightgate")
+        self._version, self._delivered = version("nightgate"), 0
         self.unlock, self.record = terminal.doorway.unlock, terminal.doorway.journal.record
         self.commissioning = terminal.commissioning
         self.next_view, self.give_way = terminal.gauges.next_view, terminal.gauges.give_way
@@ -38,6 +38,12 @@ class Desk:
 
     def lock_down(self) -> None:
         self._doorway.keeper.latch("lockdown", by=actor())
+
+    def note_delivered(self, number: int) -> None:
+        self._delivered = number
+
+    def release(self) -> None:
+        self._doorway.keeper.lift("lockdown")
 
     def bar(self, person_ids: Iterable[str]) -> None:
         self._terminal.barred.update(person_ids)
@@ -76,6 +82,6 @@ class Desk:
     def _backlog(self) -> int | None:
         try:
             with open_database(self.config.terminal.state) as database:
-                return events.backlog(database)
+                return events.backlog(database, after=self._delivered)
         except StoreError:
             return None

@@ -93,6 +93,8 @@ def _serve(
                 reload_asked.clear()
                 _reload(terminal, read_config)
                 if terminal.config.cameras != fitted:
+                    cameras.close()
+                    cameras.end_faults()
                     return True
     return False
 

@@ -42,13 +42,13 @@ def trusted_by(database: Database, config: Config) -> Source | None:
         if source == "always" or (_is_synchronised() if source == "ntp" else _battery_agrees()):
             return source
     word = json.loads(settings.read(database, "clock_word") or "null")
-    here = word and word["boot"] == _boot_id() and abs(word["at"] - _booted_at()) < MAX_STEP_S
+    here = word and word["boot"] == boot_id() and abs(word["at"] - _booted_at()) < MAX_STEP_S
     return word["source"] if here else None
 
 
 def vouch(database: Database, source: Source | None) -> None:
     """It holds until the next boot, or until the clock is set."""
-    word = {"source": source, "boot": _boot_id(), "at": _booted_at()}
+    word = {"source": source, "boot": boot_id(), "at": _booted_at()}
     settings.write(database, "clock_word", source and json.dumps(word))
 
 
@@ -75,7 +75,7 @@ def _battery_agrees() -> bool:
     return False
 
 
-def _boot_id() -> str:
+def boot_id() -> str:
     return Path("/proc/sys/kernel/random/boot_id").read_text()
 
 

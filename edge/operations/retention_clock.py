@@ -34,4 +34,4 @@ def save(database: Database, moment: datetime) -> None:
 
 
 def _this_boot() -> tuple[str, float]:
-    return clock._boot_id(), time.clock_gettime(time.CLOCK_BOOTTIME)
+    return clock.boot_id(), time.clock_gettime(time.CLOCK_BOOTTIME)

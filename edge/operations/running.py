@@ -33,8 +33,13 @@ class Running(Protocol):
     def lock_down(self) -> None:
         """In force at once, even if it cannot be saved."""
 
+    def release(self) -> None: ...
+
     def bar(self, person_ids: Iterable[str]) -> None:
         """Denies them until the daemon ends: for a revocation that cannot be saved."""
+
+    def note_delivered(self, number: int) -> None:
+        """The broker has taken the events up to this one, which so wait no more."""
 
     def record(self, kind: EventType, **details: Unpack[Details]) -> None: ...
 

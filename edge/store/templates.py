@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from edge.errors import StoreError
+from edge.fleet.messages import Photo
 from edge.store.database import Database
 from edge.store.vault import Vault
 from edge.values import KINDS, Band, Enrolled, Faceprint, Image, Person, Template
@@ -15,13 +17,40 @@ _FLOAT = np.dtype("<f4")
 
 
 def add(database: Database, vault: Vault, person: Person, template: Template, model: str) -> None:
-    embedding = _seal(vault, template.faceprint, person.id, template.band)
+    add_photo(database, vault, person, as_photo(template, model))
+
+
+def as_photo(template: Template, model: str) -> Photo:
+    band, png = template.band, cv2.imencode(".png", template.crop)[1].tobytes()
+    return Photo(band=band, embedding=_packed(template.faceprint, band), crop=png, model=model)
+
+
+def add_photo(database: Database, vault: Vault, person: Person, photo: Photo) -> None:
+    embedding = vault.seal(photo.embedding, _label("embedding", person.id, photo.band))
     added = database.execute(
         "INSERT INTO templates (person_id, band, model, embedding) VALUES (?, ?, ?, ?)",
-        (person.id, template.band, model, embedding),
+        (person.id, photo.band, photo.model, embedding),
     )
-    sealed = vault.seal_picture(template.crop, _label("crop", person.id, template.band))
+    sealed = vault.seal(photo.crop, _label("crop", person.id, photo.band))
     database.execute("INSERT INTO crops VALUES (?, ?)", (added.lastrowid, sealed))
+
+
+def photos_of(database: Database, vault: Vault, person: Person) -> dict[int, Photo]:
+    """By the template's number."""
+    rows = database.execute(
+        "SELECT id, band, model, embedding, picture FROM templates "
+        "JOIN crops ON template_id = id WHERE person_id = ?",
+        (person.id,),
+    )
+    return {
+        number: Photo(
+            band=band,
+            model=model,
+            embedding=vault.open(embedding, _label("embedding", person.id, band)),
+            crop=vault.open(crop, _label("crop", person.id, band)),
+        )
+        for number, band, model, embedding, crop in rows
+    }
 
 
 def load(database: Database, vault: Vault, model: str, since: int = -1) -> list[Enrolled]:
@@ -86,15 +115,22 @@ def remake_stale(
             )
 
 
-def _seal(vault: Vault, faceprint: Faceprint, owner: str, band: Band) -> bytes:
+def unpacked(embedding: bytes, band: Band) -> Faceprint:
+    values = np.frombuffer(embedding, _FLOAT)
+    return dict(zip(KINDS[band], values.reshape(len(KINDS[band]), -1), strict=True))
+
+
+def _packed(faceprint: Faceprint, band: Band) -> bytes:
     """The band's kinds of embedding, one after the other."""
-    rows = np.array([faceprint[kind] for kind in KINDS[band]], _FLOAT)
-    return vault.seal(rows.tobytes(), _label("embedding", owner, band))
+    return np.array([faceprint[kind] for kind in KINDS[band]], _FLOAT).tobytes()
+
+
+def _seal(vault: Vault, faceprint: Faceprint, owner: str, band: Band) -> bytes:
+    return vault.seal(_packed(faceprint, band), _label("embedding", owner, band))
 
 
 def _open(vault: Vault, sealed: bytes, owner: str, band: Band) -> Faceprint:
-    values = np.frombuffer(vault.open(sealed, _label("embedding", owner, band)), _FLOAT)
-    return dict(zip(KINDS[band], values.reshape(len(KINDS[band]), -1), strict=True))
+    return unpacked(vault.open(sealed, _label("embedding", owner, band)), band)
 
 
 def _label(kind: str, owner: str, band: Band) -> str:

@@ -34,7 +34,8 @@ class Vault:
             # A new key beside old templates would hide the loss, and mix two keys in one store.
             in_use = database.execute(
                 "SELECT 1 FROM templates UNION ALL SELECT 1 FROM commissions "
-                "UNION ALL SELECT 1 FROM calibrations WHERE refit IS NOT NULL"
+                "UNION ALL SELECT 1 FROM calibrations WHERE refit IS NOT NULL "
+                "UNION ALL SELECT 1 FROM settings WHERE name = 'fleet_key'"
             ).fetchone()
             if not in_use and not self._path.exists():
                 _create_key(self._path)
@@ -62,8 +63,7 @@ class Vault:
         return self.seal(cv2.imencode(".png", picture)[1].tobytes(), label)
 
     def open_picture(self, sealed: bytes, label: str) -> Image:
-        png = np.frombuffer(self.open(sealed, label), np.uint8)
-        return np.asarray(cv2.imdecode(png, cv2.IMREAD_COLOR))
+        return decode_picture(self.open(sealed, label))
 
     def seal_arrays(self, arrays: Arrays, label: str) -> bytes:
         archive = io.BytesIO()
@@ -72,6 +72,10 @@ class Vault:
 
     def open_arrays(self, sealed: bytes, label: str) -> Arrays:
         return dict(np.load(io.BytesIO(self.open(sealed, label))))
+
+
+def decode_picture(encoded: bytes) -> Image:
+    return np.asarray(cv2.imdecode(np.frombuffer(encoded, np.uint8), cv2.IMREAD_COLOR))
 
 
 def _create_key(path: Path) -> None:

@@ -71,6 +71,9 @@ class Broker:
         self._process.terminate()
         self._process.wait()
 
+    def signal(self, number):
+        self._process.send_signal(number)
+
     def subscribe(self):
         """A list that fills with each event, and the topic that it came on."""
         events, subscribed = [], threading.Event()
@@ -80,7 +83,7 @@ class Broker:
             json.loads(message.payload) | {"topic": message.topic}
         )
         client.connect("127.0.0.1", self.port)
-        client.subscribe("nightgate/#", qos=1)
+        client.subscribe("nightgate/+/event", qos=1)
         client.loop_start()
         self._clients.append(client)
         assert subscribed.wait(10)

@@ -1,0 +1,1 @@
+"""Keeping one list of people across many terminals."""
