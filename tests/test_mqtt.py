@@ -13,9 +13,9 @@ from support.peers import wait_until
 from support.site import reasons, run
 
 from edge.errors import ConfigError
-from edge.mqtt import connection, outbox
+from edge.mqtt import connection, delivery
 from edge.mqtt.schemas import schemas
-from edge.store import events
+from edge.store import events, outbox
 from edge.store.database import open_database
 
 
@@ -27,7 +27,7 @@ def store(site, numbers):
 
 def kept(site):
     with open_database(site.state) as database:
-        found = events.unsent(database, 1000).values()
+        found = outbox.unsent(database, 1000).values()
     return [event.details["count"] for event in found if event.type == "alert"]
 
 
@@ -93,7 +93,7 @@ def test_a_silent_link_is_noticed_and_made_again(site, broker, monkeypatch):
 def test_events_that_the_broker_refuses_are_kept_and_are_a_fault(
     site, broker, monkeypatch, protocol
 ):
-    monkeypatch.setattr(outbox, "RETRY_S", 0.3)
+    monkeypatch.setattr(delivery, "RETRY_S", 0.3)
     site.configure(f'protocol = "{protocol}"')
     (site.folder / "acl").write_text("topic read #\n")
     broker.close()

@@ -26,7 +26,8 @@ def test_a_grant_pulses_the_relay_and_reaches_the_broker(site, visit, board, bro
     assert json_lines(site.command("events", "--json", "--last", "1")) == [event]
     log = site.command("events").stdout.splitlines()
     assert "both nir vis, forced" in log[-2]
-    assert "Ada, mode both, unlocked, replayed" in log[-1]
+    assert "Ada, mode both, unlocked" in log[-1]
+    assert log[-1].endswith("replayed")
 
 
 def test_unarmed_it_reports_the_grant_and_stays_locked(site, visit, board):

@@ -13,7 +13,7 @@ from edge.errors import StoreError
 from edge.operations import machine
 from edge.operations.audit import actor
 from edge.operations.status import State, Status
-from edge.store import events
+from edge.store import outbox
 from edge.store.database import now, open_database
 from firmware_bridge.board import Signal
 
@@ -82,6 +82,6 @@ class Desk:
     def _backlog(self) -> int | None:
         try:
             with open_database(self.config.terminal.state) as database:
-                return events.backlog(database, after=self._delivered)
+                return outbox.backlog(database, after=self._delivered)
         except StoreError:
             return None

@@ -13,8 +13,8 @@ from edge.errors import MessageError
 from edge.fleet import topics
 from edge.mqtt.commands import Commands
 from edge.mqtt.connection import Connection, Heard, read_credentials
+from edge.mqtt.delivery import Delivery
 from edge.mqtt.follower import Follower
-from edge.mqtt.outbox import Outbox
 from edge.mqtt.reports import OFFLINE, Reports
 from edge.operations.fleet.copy import Copy, read_membership
 from edge.operations.running import Running
@@ -48,8 +48,6 @@ class Link(Worker):
     def close(self) -> None:
         """Sends what is waiting, if the broker is there."""
         self.stop(FINISH_S)
-        for reason in ("broker", "events_refused", "fleet_behind"):
-            self._running.clear_fault(reason)
 
     def failed(self, message: str) -> None:
         self._running.report_fault("broker", f"{message} The door works, and events wait on disk.")
@@ -68,9 +66,9 @@ class Link(Worker):
                 connection.close(with_will=not is_done)
 
     def _serve(self, connection: Connection, database: Database) -> None:
-        outbox = Outbox(connection, database, self._running, self._config.settle_s)
+        delivery = Delivery(connection, database, self._running, self._config.settle_s)
         reports = None if self._events_only else Reports(connection, self._running, self._config)
-        parts = [outbox, *self._other_parts(connection, database, reports)]
+        parts = [delivery, *self._other_parts(connection, database, reports)]
         self._failures = 0
         self.recovered()
         self._running.clear_fault("broker")
@@ -79,7 +77,7 @@ class Link(Worker):
             stopping = self.stopping.is_set()
             for part in parts:
                 part.step()
-            if stopping and outbox.is_idle:
+            if stopping and delivery.is_idle:
                 break
             for message in connection.receive():
                 self._running.give_way()
@@ -88,7 +86,7 @@ class Link(Worker):
         if reports:
             reports.finish()
         connection.flush()
-        outbox.finish()
+        delivery.finish()
 
     def _other_parts(
         self, connection: Connection, database: Database, reports: Reports | None

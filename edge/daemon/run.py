@@ -123,6 +123,9 @@ def _reload(terminal: Terminal, read_config: Callable[[], Config]) -> None:
 def _apply(terminal: Terminal, config: Config) -> None:
     terminal.reconfigure(config)
     terminal.front_ends.close()
+    # Whatever still holds is reported again, but a broker that is no longer configured never is.
+    for reason in ("broker", "events_refused", "fleet_behind"):
+        terminal.clear_fault(reason)
     open_front_ends(terminal)
 
 

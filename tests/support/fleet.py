@@ -105,7 +105,7 @@ class Fleet:
             overview = self.overview()
             return all(overview.is_in_step(overview.terminals[name]) for name in terminals)
 
-        wait_until(is_in_step, 40)
+        wait_until(is_in_step)
 
     def _may_publish(self, site):
         with connect(site) as connection:

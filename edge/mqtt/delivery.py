@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from edge.fleet import topics
 from edge.mqtt.connection import Connection, Heard, Ticket
 from edge.operations.running import Running
-from edge.store import events
+from edge.store import events, outbox
 from edge.store.database import Database, transaction
 
 BATCH = 20
@@ -29,7 +29,7 @@ class _Sent:
     ticket: Ticket
 
 
-class Outbox:
+class Delivery:
     def __init__(
         self, connection: Connection, database: Database, running: Running, settle_s: float
     ) -> None:
@@ -59,7 +59,7 @@ class Outbox:
         if self._batch:
             self._take_answers()
         if not self._batch and time.monotonic() >= self._retry_s:
-            found = events.unsent(self._database, BATCH, after=self._last_number)
+            found = outbox.unsent(self._database, BATCH, after=self._last_number)
             self._batch = [self._send(number, event) for number, event in found.items()]
             self._sent_s, self._echoed = time.monotonic(), set()
         self._settle()
@@ -115,4 +115,4 @@ class Outbox:
             numbers += self._accepted.popleft()[1]
         # On a full disk they only go once more, after the next connection.
         with suppress(sqlite3.Error), transaction(self._database):
-            events.mark_sent(self._database, numbers)
+            outbox.mark_sent(self._database, numbers)
