@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.acting import WALL
 from support.csi import Pi, fit_jetson
-from support.paths import BIN
+from support.paths import BIN, ROOT
 from support.peers import Board
 from support.site import run
 from support.views import COLOUR, GREY, NIGHT, PURPLE
@@ -179,3 +179,11 @@ def test_the_command_refuses_a_place_that_is_no_file(tmp_path):
     (tmp_path / "file").touch()
     for place, cause in ((tmp_path, "is not a file"), (tmp_path / "file/a.toml", "Cannot write")):
         assert cause in run(BIN / "nightgate", "init", "--config", place, status=2).stderr
+
+
+def test_the_manuals_examples_load(tmp_path):
+    examples = re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs/cameras.md").read_text())
+    assert examples
+    for example in examples:
+        (tmp_path / "a.toml").write_text(example)
+        assert load_config(tmp_path / "a.toml").cameras.nir
