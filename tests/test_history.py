@@ -105,7 +105,9 @@ def test_times_are_the_terminals_own_through_a_change_of_clocks(
     site, monkeypatch, since, until, expected
 ):
     site.configure('[clock]\nzone = "Europe/Berlin"')
-    monkeypatch.setattr(clock, "utc_now", lambda: datetime(2026, 10, 26, 1, 31, tzinfo=timezone.utc))
+    monkeypatch.setattr(
+        clock, "utc_now", lambda: datetime(2026, 10, 26, 1, 31, tzinfo=timezone.utc)
+    )
     times = ["24T21:59", "24T22:00", "25T00:30", "25T01:30", "25T22:59", "25T23:00"]
     log(site, made := [at(f"2026-10-{time}") for time in times])
     found = read_events(site.config, wanted=Search(since, until))

@@ -7,6 +7,7 @@ import random
 import threading
 import zipfile
 from datetime import date
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -59,7 +60,8 @@ def crowd(site, count, visits):
     """Enough to make SQLite move rows between pages."""
     chance = random.Random(0)
     with open_database(site.state) as database, transaction(database):
-        folk = [people.add(database, chance.randbytes(9).hex()) for _ in range(count)]
+        with patch("secrets.token_hex", lambda size: chance.randbytes(size).hex()):
+            folk = [people.add(database, chance.randbytes(9).hex()) for _ in range(count)]
         for _ in range(visits):
             events.append(database, Event("access", {}, chance.choice(folk)), False)
     return folk

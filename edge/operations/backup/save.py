@@ -81,11 +81,16 @@ def _copy_of(database: Database, state: Path) -> Iterator[IO[bytes]]:
     size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
     need_room(state, database.execute(size).fetchone()[0])
     handle, name = tempfile.mkstemp(dir=state, prefix=SCRATCH_PREFIX)
-    with os.fdopen(handle, "rb") as file, closing(sqlite3.connect(name)) as copy:
-        copy.executescript("PRAGMA journal_mode = OFF; PRAGMA locking_mode = EXCLUSIVE;")
+    with (
+        os.fdopen(handle, "rb") as file,
+        closing(sqlite3.connect(name)) as writer,
+        # Any other reader would look for a write-ahead log by the file's name.
+        closing(sqlite3.connect(f"{Path(name).as_uri()}?immutable=1", uri=True)) as reader,
+    ):
+        writer.execute("PRAGMA journal_mode = OFF")
         Path(name).unlink()
-        database.backup(copy)
-        if (problem := copy.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+        database.backup(writer)
+        if (problem := reader.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise StoreError(f"The database is damaged ({problem}). Restore an earlier backup.")
         yield file
 
