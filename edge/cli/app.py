@@ -22,6 +22,7 @@ def main() -> None:
         bundle,
         calibrate,
         commission,
+        console,
         demo,
         door,
         events,
@@ -57,6 +58,7 @@ def main() -> None:
     for view in (fleet_views.status, fleet_views.people, fleet_views.events):
         fleet.app.command()(view)
     app.add_typer(fleet.app, name="fleet")
+    app.command()(console.console)
     app.command()(commission.commission)
     app.command()(calibrate.calibrate)
     app.command()(arming.arm)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from edge.config.cameras import CamerasConfig
 from edge.config.clock import ClockConfig
+from edge.config.console import ConsoleConfig
 from edge.config.door import DoorConfig
 from edge.config.fields import FilePath
 from edge.config.fleet import FleetConfig
@@ -98,6 +99,7 @@ class Config(Strict):
     calibration: CalibrationConfig = CalibrationConfig()
     clock: ClockConfig = ClockConfig()
     privacy: PrivacyConfig = PrivacyConfig()
+    console: ConsoleConfig = ConsoleConfig()
     door: DoorConfig | None = None
     mqtt: MqttConfig | None = None
     fleet: FleetConfig | None = None

@@ -5,13 +5,14 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from edge.config.console import USUAL_PORT
 from edge.daemon.control import Actions
+from edge.daemon.guide import CameraGuide
 from edge.daemon.jobs import JobRunner
 from edge.daemon.listener import Listener
 from edge.daemon.worker import Worker
@@ -19,6 +20,7 @@ from edge.errors import ConfigError
 from edge.operations.accounts import note_share
 from edge.operations.audit import actor
 from edge.operations.running import Running
+from edge.values import Pair
 from edge.web.history import History
 from edge.web.services import SHARED, Services
 from edge.web.sessions import Sessions
@@ -32,9 +34,29 @@ ANY_PORT = 0
 @contextmanager
 def serving_console(running: Running) -> Iterator[Actions]:
     """Yields its actions for the control socket."""
-    with closing(Console(running)) as console:
+
+    def next_pair(timeout_s: float) -> Pair | None:
+        view = running.next_view(timeout_s)
+        return view[0] if view else None
+
+    guide = CameraGuide(running.config, next_pair, lambda: _commissioning(running))
+    with ExitStack() as stack:
+        stack.callback(guide.cancel)
+        console = stack.enter_context(closing(Console(running, guide)))
         console.start()
-        yield {"console": console.addresses, "share": console.share, "unshare": console.unshare}
+        own = {"console": console.addresses, "share": console.share, "unshare": console.unshare}
+        yield {**own, **guide.actions}
+
+
+@contextmanager
+def _commissioning(running: Running) -> Iterator[None]:
+    running.commissioning.set()
+    running.report_fault("commissioning", "A commissioning is under way. Faces unlock nothing.")
+    try:
+        yield
+    finally:
+        running.commissioning.clear()
+        running.clear_fault("commissioning")
 
 
 @cache
@@ -43,12 +65,12 @@ def _kept_through_reloads(_state: Path) -> tuple[Sessions, History]:
 
 
 class Console(Worker):
-    def __init__(self, running: Running) -> None:
+    def __init__(self, running: Running, guide: CameraGuide) -> None:
         super().__init__("console")
         self._running, self._config = running, running.config
         self._jobs = JobRunner(self._config)
         sessions, history = _kept_through_reloads(self._config.terminal.state)
-        self._services = Services(running, sessions, history, Uploads(), self._jobs)
+        self._services = Services(running, sessions, history, Uploads(), self._jobs, guide)
         self._own: Listener | None = None
         self._shared: Listener | None = None
         self._changing, self._tried = threading.RLock(), threading.Event()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from edge.daemon.console import serving_console
 from edge.daemon.control import answering, door_actions
 from edge.daemon.desk import Desk
 from edge.daemon.link import Link
@@ -22,4 +23,5 @@ def open_front_ends(terminal: Terminal, replay: bool = False) -> None:
     purger.start()
     stack.callback(purger.stop, 2.0)
     actions = {**door_actions(terminal.doorway), "status": desk.status, "lockdown": desk.lock_down}
+    actions |= stack.enter_context(serving_console(desk))
     stack.enter_context(answering(config.terminal.state, actions))

@@ -12,8 +12,9 @@ from markupsafe import Markup, escape
 from werkzeug.exceptions import HTTPException
 
 from edge.errors import NightgateError
-from edge.web import access, door, enrolment, guard, health, live, people, words
+from edge.web import access, commission, door, enrolment, events, guard, health, live, people, words
 from edge.web.services import Services
+from edge.web.uploads import MAX_FILE_BYTES
 from edge.web.visit import config, running
 
 log = logging.getLogger(__name__)
@@ -25,14 +26,21 @@ def make_app(services: Services) -> Flask:
     app = Flask(__name__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_FORM_BYTES
     app.extensions["nightgate"] = services
-    for module in (guard, live, people, enrolment, access, door, health):
+    for module in (guard, live, people, enrolment, access, events, commission, door, health):
         app.register_blueprint(module.pages)
     app.register_error_handler(Exception, _explain)
     app.context_processor(_on_every_page)
     pages = app.jinja_env
     pages.undefined, pages.trim_blocks, pages.lstrip_blocks = StrictUndefined, True, True
-    pages.globals["words"] = words
-    pages.filters.update(with_code=_with_code, local=_local, thousands="{:,}".format)
+    pages.globals.update(words=words, max_file_bytes=MAX_FILE_BYTES)
+    pages.filters.update(
+        with_code=_with_code,
+        local=_local,
+        thousands="{:,}".format,
+        mode=words.MODES.get,
+        twice=lambda name: (name, name),
+        worded=lambda code: (code, words.reason(code)),
+    )
     return app
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from datetime import timedelta
 
 import numpy as np
 from flask import Blueprint, render_template
@@ -28,7 +27,7 @@ def figures() -> str:
 def _figures() -> dict[str, object]:
     status = running().status()
     samples = [*services().history.samples.copy(), Sample.of(time.monotonic(), status)]
-    return {"status": status, "uptime": timedelta(seconds=status.uptime_s), "plots": _plots(samples)}
+    return {"status": status, "plots": _plots(samples)}
 
 
 def _plots(samples: list[Sample]) -> list[Plot]:

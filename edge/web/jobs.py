@@ -17,6 +17,8 @@ class Outcome:
     """Lines, under their headings."""
     person_id: str | None = None
     """Whose page to go to."""
+    previewed: str = ""
+    """What a preview showed, to be sent back with the real thing."""
 
 
 @dataclass

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from flask import Blueprint, render_template, request
 
-from edge.operations.admission import Conditions, objection
-from edge.operations.directory import show_person
-from edge.operations.rules import rules_in_force
-from edge.values import Box, Image, Observation, Reason
+from edge.operations.outlook import objection_to
+from edge.values import Box, Image
 from edge.vision.detect import shrink
 from edge.web import words
-from edge.web.verdicts import verdicts
+from edge.web.verdicts import STAGES, verdicts
 from edge.web.visit import Answer, config, data_url, running
 
 pages = Blueprint("live", __name__)
@@ -21,7 +19,12 @@ WIDEST = 640
 
 @pages.get("/")
 def page() -> str:
-    return render_template("live.html")
+    return render_template("live.html", stages=STAGES)
+
+
+@pages.get("/alerts")
+def alerts() -> str:
+    return render_template("alerts.html")
 
 
 @pages.get("/view")
@@ -30,7 +33,7 @@ def view() -> Answer:
     if not (judged := running().next_view(WAIT_S)):
         return {"hint": "No frames come from the cameras.", "tone": "bad", "bands": {}}
     pair, seen = judged
-    against = _objection(seen)
+    against = seen.person and objection_to(config(), seen.person)
     stages = verdicts(seen, against, running().state())
     reason, last = against or seen.reason, [each for each in stages if each.text][-1]
     # While someone is enrolled or commissioned with, only how they stand matters.
@@ -42,20 +45,12 @@ def view() -> Answer:
         "stages": [each._asdict() for each in stages],
         "bands": {
             band: {
-                "picture": data_url(shrink(image, min(1, WIDEST / image.shape[1]))),
+                "picture": data_url(shrink(image, WIDEST / image.shape[1])),
                 "box": seen.place and _in_percent(seen.place, image),
             }
             for band, image in pair.images.items()
         },
     }
-
-
-def _objection(seen: Observation) -> Reason | None:
-    if seen.person is None:
-        return None
-    state = running().state()
-    conditions = Conditions(rules_in_force(config()), frozenset(state.latches), bool(state.clock))
-    return objection(config(), conditions, show_person(config(), seen.person.id).terms)
 
 
 def _in_percent(place: Box, image: Image) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.values import Floats
+from edge.web.words import duration
 
 MAX_POINTS = 480
 
@@ -37,8 +38,7 @@ def plot(title: str, unit: str, times_s: Floats, series: Mapping[str, Floats]) -
         across, down = 100 * (times_s[shown] - times_s[0]) / span_s, 100 - 100 * values[shown] / top
         points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, down, strict=True))
         lines.append(Line(name, _figure(values[shown[-1]]) + unit, points))
-    span = f"{span_s / 3600:.0f} h" if span_s > 7200 else f"{math.ceil(span_s / 60)} min"
-    return Plot(title, _figure(top) + unit, span, lines)
+    return Plot(title, _figure(top) + unit, duration(span_s), lines)
 
 
 def _extremes(values: Floats) -> list[int]:

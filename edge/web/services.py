@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from edge.operations.commission.steps import Guide
 from edge.operations.running import Running
 from edge.web.history import History
 from edge.web.jobs import Jobs
@@ -21,3 +22,4 @@ class Services:
     history: History
     uploads: Uploads
     jobs: Jobs
+    guide: Guide

@@ -35,6 +35,10 @@ class Session:
     notice: str | None = None
     """For the next page."""
 
+    def take_notice(self) -> str | None:
+        notice, self.notice = self.notice, None
+        return notice
+
     @property
     def is_guest(self) -> bool:
         return self.password_hash is None

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+
+from edge.store.details import Details
 from edge.values import Reason
 
 BANDS = {"vis": "Visible", "nir": "Infrared"}
@@ -25,7 +28,7 @@ CLOCKS = {
     "operator": "checked by an operator, until the next boot",
 }
 
-_REASONS = {
+_REASONS: dict[str, str] = {
     Reason.MATCH: "Recognised",
     Reason.UNKNOWN: "Not recognised",
     Reason.NEAR_TIE: "Too like two people",
@@ -42,7 +45,7 @@ _REASONS = {
 
 
 def reason(code: str) -> str:
-    return {each.value: text for each, text in _REASONS.items()}.get(code) or plain(code)
+    return _REASONS.get(code) or plain(code)
 
 
 def plain(code: str) -> str:
@@ -51,3 +54,30 @@ def plain(code: str) -> str:
 
 def count(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 2 * 3600:
+        return f"{math.ceil(seconds / 60)} min"
+    return f"{seconds / 3600:.0f} h" if seconds < 48 * 3600 else f"{seconds // 86400:.0f} days"
+
+
+def particulars(said: Details) -> str:
+    """All of an event but its reason, its person and its time."""
+    door = None
+    if said.get("unlocked") or said.get("card_sent"):
+        door = "Unlocked" if said.get("unlocked") else "Card sent"
+    elif said.get("decision") == "granted":
+        door = "Not unlocked" if said.get("armed") else "Not unlocked: not armed"
+    modes = [said["mode"]] if "mode" in said else said.get("modes", [])
+    parts = (
+        door,
+        "passed" in said and ("Passed" if said["passed"] else "Failed"),
+        said.get("message"),
+        *(MODES[mode] for mode in modes),
+        said.get("how"),
+        "count" in said and f"{said['count']:,}",
+        "by" in said and f"by {said['by']}",
+        said.get("replayed") and "from a recording",
+    )
+    return " · ".join(str(part) for part in parts if part)
