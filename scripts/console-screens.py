@@ -21,7 +21,7 @@ from support.peers import Board
 from support.site import Installation
 
 from edge.config import load_config
-from edge.operations.rules import set_group, set_terms
+from edge.operations.rules import set_group, set_terms, trust_clock
 from edge.pipeline import Pipeline
 from edge.simulate.people import COLLINS, HOPPER
 
@@ -33,6 +33,7 @@ def take(journey: Journey) -> None:
     journey.sign_in()
     journey.enrol_from_the_camera("Eileen Collins")
     journey.enrol_from_a_photo("Grace Hopper")
+    trust_clock(site.config, True)
     set_group(site.config, "Staff", {"hours": "always"})
     set_group(site.config, "Night shift", {"hours": "Mon-Fri 22:00-06:00"})
     set_terms(site.config, "Eileen Collins", {"groups": ("Staff",), "card": "18:12345"})

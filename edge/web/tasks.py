@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -52,7 +52,7 @@ class Tasks:
         # So that messages call each file what its sender did.
         os.chdir(folder)
         photos = sorted(Path().iterdir())
-        return self._enrol(applicant, read_templates(self._pipeline, photos, band))
+        return self._enrol(applicant, read_templates(self._pipeline, photos, band), photos)
 
     def import_people(self, folder: Path, options: Options, dry: bool, previewed: str) -> Outcome:
         """Nobody is suspended unless `previewed` shows that just these leavers were seen."""
@@ -77,9 +77,9 @@ class Tasks:
         label = "The camera's picture"
         return {label: self._pipeline.template(pair.images[band], label, band)}
 
-    def _enrol(self, applicant: Applicant, made: Made) -> Outcome:
+    def _enrol(self, applicant: Applicant, made: Made, files: Sequence[Path] = ()) -> Outcome:
         name, claim, consent = applicant
-        done = enrol(self._config, self._pipeline, name, made, claim, consent=consent)
+        done = enrol(self._config, self._pipeline, name, made, claim, consent, files)
         who, photos = done.person.name, count(len(done.added), "photo")
         summary = f"{who} is enrolled." if done.is_new else f"{who} was given {photos} more."
         return Outcome(summary, person_id=done.person.id)

@@ -62,7 +62,10 @@ def serving(site):
 def watching(site):
     """The whole daemon, on a thread of this process."""
     stopping = threading.Event()
-    with serving(site) as terminal, closing(Cameras(site.config.cameras, terminal, False)) as cameras:
+    with (
+        serving(site) as terminal,
+        closing(Cameras(site.config.cameras, terminal, False)) as cameras,
+    ):
         steps = watch(terminal, cameras)
         thread = threading.Thread(target=lambda: any(stopping.is_set() for _ in steps))
         thread.start()
@@ -118,7 +121,9 @@ class Client:
 
     def upload(self, number, path, content):
         query = urlencode({"path": path})
-        return self.send("PUT", f"/uploads/b/{number}?{query}", content, {"X-CSRF-Token": self.token})
+        return self.send(
+            "PUT", f"/uploads/b/{number}?{query}", content, {"X-CSRF-Token": self.token}
+        )
 
     def sign_in(self, **fields):
         reply = self.post("/sign-in", **(fields or {"user": USER, "password": PASSWORD}))

@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from edge.operations.accounts import set_password
 from edge.operations.commission.steps import steps_of
+from edge.operations.control import ask
 from edge.simulate.people import COLLINS, HOPPER
 from support.acting import scene
 from support.console import PASSWORD, USER, address
@@ -18,7 +19,7 @@ SCREENS = {
     "phone": {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True},
     "desktop": {"viewport": {"width": 1280, "height": 860}},
 }
-PATIENCE_MS = 180_000
+PATIENCE_MS = 60_000
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -43,7 +44,9 @@ class Journey:
         self.page.on("dialog", self._agree)
 
     def _note_complaint(self, message):
-        if "Content Security Policy" in message.text or re.search("status of (404|5)", message.text):
+        if "Content Security Policy" in message.text or re.search(
+            "status of (404|5)", message.text
+        ):
             self.problems.append(message.text)
 
     def _agree(self, dialog):
@@ -113,11 +116,7 @@ class Journey:
         for number, step in enumerate(steps_of(mode)[:steps]):
             self.sees(f"Step {number + 1} of 32")
             self.sees(step.prompt)
-            self.gate.do_as_told(step.prompt, number, bands)
-            if number in (0, 17):
-                self.sees("Good. Hold it there.")
-                self.look(f"commission-{mode}-{number + 1}")
-            self.press("Ready")
+            self._show_until_taken(step.prompt, number, bands, f"commission-{mode}-{number + 1}")
         self.sees(f"Step {steps + 1} of" if steps else "All 32 steps are done")
         self.gate.clear()
         if steps:
@@ -126,6 +125,22 @@ class Journey:
         else:
             expect(self.page.locator(f"[data-mode-card={mode}]")).to_contain_text("PASSED")
         self.look("commission")
+
+    def _show_until_taken(self, prompt, number, bands, name):
+        for pose in range(number, 400, 40):
+            self.gate.do_as_told(prompt, pose, bands)
+            if pose in (0, 17):
+                self.sees("Good. Hold it there.")
+                self.look(name)
+            with self.page.expect_response("**/look/*"):
+                self.press("Ready")
+            wait_until(lambda: self._progress["phase"] != "looking", 120)
+            if self._progress["done"] > number:
+                return
+
+    @property
+    def _progress(self):
+        return ask(self.site.config, "commission_progress")
 
     def arm_untested(self, mode):
         self.page.locator(f"[data-mode-card={mode}]").get_by_text("Arm untested").click()
