@@ -205,6 +205,12 @@ def test_another_face_never_takes_over_a_record(site, take, row):
     assert everything(site) == before
 
 
+def test_a_name_that_the_spreadsheet_lost_replaces_none(site, take):
+    take("id,name,photo\n1,Łucja,a.jpg\n2,王伟,b.jpg")
+    for lost in ("1,?ucja\n2,??", "1,#NAME?\n2,#N/A"):
+        assert outcomes(take(f"id,name\n{lost}")) == "refused refused"
+
+
 def test_rows_of_one_person_that_disagree_are_refused(site, take):
     first, second = take("id,name,photo,card\n1,Ada,a.jpg,5\n1,Ada,a2.jpg,6")
     assert "is on line 2 and line 3" in said(first) == said(second)

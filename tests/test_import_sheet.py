@@ -115,6 +115,7 @@ def test_a_bad_row_is_named_by_its_line_and_the_next_is_read(read, old, new, cau
         (b"PK\x03\x04", "Save the sheet as CSV"),
         (CLEAN.replace("valid until", "valid untill"), "Is the column 'valid untill' the"),
         (CLEAN.replace("valid until", "Pass expires"), "the 'valid until' column"),
+        (CLEAN.replace("groups", "Door access"), "the 'groups' column"),
         (CLEAN.replace("card", "Picture"), "Both 'photo' and 'Picture'"),
     ],
 )
@@ -134,7 +135,7 @@ def test_the_operator_can_settle_what_the_file_leaves_open(read):
 def test_a_guessed_code_page_and_ignored_columns_are_told(tmp_path):
     (tmp_path / "a.csv").write_bytes("name,photo,Department\nZoë,,Sales".encode("cp1252"))
     guessed, ignored = read_sheet(tmp_path / "a.csv", Options())[1]
-    assert ("--encoding" in guessed, "'Department'" in ignored) == (True, True)
+    assert ("'Zoë'" in guessed, "'Department'" in ignored) == (True, True)
 
 
 @pytest.mark.parametrize("header", ["Last name,First name", "Name,Vorname", "Nom,Prénom"])

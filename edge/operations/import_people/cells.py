@@ -22,7 +22,8 @@ _ACTIVE = {"active", "enabled", "employed", "current", "valid", "aktiv", "actif"
 _INACTIVE = {"inactive", "suspended", "disabled", "blocked", "revoked", "terminated", "left"}
 _INACTIVE |= {"leaver", "former", "retired", "resigned", "expired", "on leave", "locked", "lost"}
 _INACTIVE |= {"inaktiv", "gesperrt", "inactif", "suspendu", "inactivo"}
-_FILLERS = {"", "n a", "na", "null", "nan"}
+_ERROR = "#(#+|N/A|[A-Z/0]+[!?])"
+_FILLERS = {"", "n a", "null", "nan"}
 _NO_LIMIT = {"none", "never", "unlimited", "permanent", "indefinite", "no expiry"}
 
 
@@ -53,7 +54,10 @@ def read_suspended(cell: str, column: str) -> bool:
     if word(cell) in _ACTIVE | _INACTIVE:
         return word(cell) in _INACTIVE
     if column == "status":
-        raise InputError(f"{cell!r} is neither active nor suspended. Write one of those.")
+        raise InputError(
+            f"{cell!r} is neither active nor suspended. Write one of those, or rename the column "
+            "if it means something else."
+        )
     return read_yes(cell) == (column == "suspended")
 
 
@@ -61,8 +65,13 @@ def read_groups(cell: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in re.split(r"[,;\n]", cell) if name.strip())
 
 
+def is_garbled(name: str) -> bool:
+    """A spreadsheet's error, or letters that it could not save in its code page."""
+    return bool(re.search(rf"^{_ERROR}$|\?[?\w]|\ufffd", name))
+
+
 def read_id(cell: str) -> str:
-    if re.fullmatch(r"\d([.,]\d+)?E\+\d+|#[#A-Z/0]+[!?]?", cell):
+    if re.fullmatch(rf"\d([.,]\d+)?E\+\d+|{_ERROR}", cell):
         raise InputError(
             f"The spreadsheet made {cell!r} of it. Format the column as text, and type it again."
         )

@@ -64,7 +64,12 @@ _VAGUE = {
 }
 # If one of these were overlooked, people would get more access than the list gives them.
 _LIMITS = ("groups", "valid from", "valid until", "suspended", "active", "consent")
-_SOUNDS_LIKE = {"valid until": r"\bvalid|expir", "suspended": "suspen", "consent": "consent"}
+_SOUNDS_LIKE = {
+    "valid until": r"\bvalid|expir",
+    "suspended": "suspen",
+    "consent": "consent",
+    "groups": r"\b(access|doors?|schedule)\b",
+}
 
 
 def _key(header: str) -> str:

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PureWindowsPath
 
 from edge.capture.photos import SUFFIXES, list_photos
@@ -20,6 +21,8 @@ USUAL_FOLDERS = ("photos", "images", "pictures", "fotos")
 class PhotoFinder:
     def __init__(self, folder: Path, confined: bool) -> None:
         self._folder, self._confined = folder, confined
+        # Every row may name one large folder.
+        self._photos_in = cache(lambda path: list_photos(path)[: MAX_PHOTOS + 1])
         self._listings: dict[Path, dict[str, list[Path]]] = {}
 
     def find(self, cell: str) -> tuple[list[Path], list[str]]:
@@ -49,7 +52,7 @@ class PhotoFinder:
             places = [(Path("/"), parts)] * (not path.drive) + places
         for start, steps in places if 0 < len(parts) <= MAX_DEPTH else ():
             if (found := self._follow(start, steps)) and self._may_read(found):
-                photos = list_photos(found) if found.is_dir() else [found]
+                photos = self._photos_in(found) if found.is_dir() else [found]
                 return [photo for photo in photos if self._may_read(photo)]
         raise InputError(f"There is no photo {typed!r}. Give its path from the list's folder.")
 

@@ -18,6 +18,7 @@ from edge.operations.consent import record_consent
 from edge.operations.directory import listing_of
 from edge.operations.enrol import Enrolment, Made, Register, UnlikeError, usable_templates
 from edge.operations.gallery import load_enrolled
+from edge.operations.import_people.cells import is_garbled
 from edge.operations.import_people.identify import Candidates, identify, was_erased
 from edge.operations.import_people.plan import Plan, is_named
 from edge.operations.import_people.row import Row
@@ -131,6 +132,8 @@ class _Import:
     def _import(self, row: Row, result: Result) -> None:
         found = self._candidates(row)
         result.notes += filter(None, [found.warning])
+        if is_garbled(row.name) and all(each.name != row.name for each in found.people):
+            raise InputError("The spreadsheet lost this name. Type it again; save as CSV UTF-8.")
         groups = cast(tuple[str, ...], row.terms.get("groups", ()))
         known_groups(terms.rules(self._database), groups)
         made = self._read_new_photos(row, found, result)
@@ -157,6 +160,8 @@ class _Import:
         is_updated = changed or done.added
         result.outcome = "added" if done.is_new else "updated" if is_updated else "unchanged"
         result.notes += notes + done.notes(self._plan.options.band)
+        if done.is_new and "groups" in row.left_empty:
+            result.notes.append("In no group, and so let in at any door, at any time.")
         if done.is_new and found.people:
             result.notes.append("Enrolled as another person of that name, since the face differs.")
 
@@ -175,7 +180,7 @@ class _Import:
         if not allowed and was_erased(self._database, row):
             raise _SkipError(
                 "Someone with this id, name or photo was erased, and an import does not bring "
-                f"them back. To enrol them, add --enrol-again {shlex.quote(row.label)}."
+                f"them back. To enrol them, add --enrol-again {shlex.quote(row.external_id or row.name)}."
             )
 
     def _read_new_photos(self, row: Row, found: Candidates, result: Result) -> Made:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -77,7 +78,10 @@ def _text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
     fix = "Save it as CSV UTF-8, or give its --encoding, such as cp1250, cp1251 or mac-roman."
     if used != other or decoded.contains_replacement_characters:
         raise InputError(f"{path} is neither UTF-8 nor {other} text. {fix}")
-    return text, [] if encoding else [f"Read as Western European text. If names look wrong: {fix}"]
+    sample = re.search(r"\w{0,20}[^\0-\x7f][\w ]{0,20}", text)
+    if encoding or not sample:
+        return text, []
+    return text, [f"Read as Western European text, which gives {sample[0]!r}. Wrong? {fix}"]
 
 
 def _find_header(path: Path, lines: list[str], headers: Headers) -> tuple[str, _Record]:
