@@ -6,9 +6,14 @@ TORCH := torch==2.13.0
 MODELS ?=
 WITH_MODELS := $(if $(MODELS),NIGHTGATE_MODELS="$(MODELS)")
 IF_TEST_MODELS := $(if $(filter .test-models,$(notdir $(abspath $(MODELS)))),test-models)
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+PEERS := mosquitto chromium systemd gcc libsimavr-dev arduino-core-avr avrdude \
+  gstreamer1.0-tools gstreamer1.0-plugins-base
+# Many tests wait on a device or a broker, so there are more workers than cores.
+WORKERS ?= $(shell echo $$(($$(nproc) + 2)))
 export PATH := $(PATH):/usr/sbin
 
-.PHONY: setup demo test test-models lint bench mosquitto
+.PHONY: setup demo test test-models install lint bench peers
 
 setup: .venv/everything-installed
 
@@ -17,8 +22,14 @@ demo: .venv/terminal-installed $(IF_TEST_MODELS)
 	  echo "With the files in a folder:  make demo MODELS=FOLDER\nTo try it on test copies:    make demo MODELS=.test-models" >&2; \
 	  exit $$status; }
 
-test: lint test-models mosquitto
-	$(BIN)/pytest -n auto --dist loadfile
+test: lint test-models peers
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile
+
+install: .venv/terminal-installed $(IF_TEST_MODELS)
+	$(BIN)/pip install --quiet --editable '.[kit]'
+	rm -rf build/kit
+	$(WITH_MODELS) $(BIN)/nightgate kit here build/kit
+	$(SUDO) /usr/bin/python3 build/kit/install.py
 
 lint: setup
 	$(BIN)/ruff check .
@@ -29,16 +40,17 @@ lint: setup
 bench: .venv/terminal-installed $(IF_TEST_MODELS)
 	@$(WITH_MODELS) $(BIN)/python benchmarks/decision.py
 	@$(WITH_MODELS) $(BIN)/python benchmarks/daemon.py
+	@$(WITH_MODELS) $(BIN)/python benchmarks/door.py
 	@$(WITH_MODELS) $(BIN)/python benchmarks/commands.py
 
 test-models: .venv/terminal-installed
 	@$(BIN)/python tests/fetch_models.py .test-models
 
-mosquitto:
-	@command -v mosquitto >/dev/null || { \
-	  echo "The tests need a real MQTT broker: installing Debian's mosquitto."; \
-	  sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-	  $$sudo apt-get update -qq && $$sudo apt-get install -y -qq mosquitto; }
+peers:
+	@[ "$$(dpkg-query -Wf '$${db:Status-Status}\n' $(PEERS) 2>&1 | sort -u)" = installed ] || { \
+	  echo "The tests need real peers. Installing Debian's $(PEERS)"; \
+	  $(SUDO) apt-get update -qq && \
+	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(PEERS); }
 
 .venv/terminal-installed: pyproject.toml
 	[ -x $(BIN)/python ] || $(PYTHON) -m venv .venv

@@ -16,8 +16,10 @@ from edge.store.vault import Vault
 from edge.values import Template
 
 
-def fill(state: Path, pipeline: Pipeline, count: int, events_each: int = 0) -> None:
-    """Crops are left tiny: no command that is timed reads them."""
+def fill(
+    state: Path, pipeline: Pipeline, count: int, events_each: int = 0, whole_crops: bool = False
+) -> None:
+    """Crops are left tiny, unless what is timed reads them."""
     real = pipeline.template(read_photo(ENROLLED), "The portrait")
     size = (count, len(pipeline.space.mean_face))
     rows = unit_length(np.random.default_rng(0).normal(size=size)) + pipeline.space.mean_face
@@ -25,7 +27,9 @@ def fill(state: Path, pipeline: Pipeline, count: int, events_each: int = 0) -> N
         vault, version = Vault(state, database), pipeline.bundle.embedding_version
         for number, row in enumerate(rows):
             person = people.add(database, f"Person {number}")
-            template = Template("vis", {"vis": row}, real.crop[:2, :2])
+            template = Template(
+                "vis", {"vis": row}, real.crop if whole_crops else real.crop[:2, :2]
+            )
             templates.add(database, vault, person, template, version)
             for _ in range(events_each):
                 events.append(database, events.Event("audit", {"reason": "armed"}, person), False)
