@@ -138,6 +138,7 @@ def test_the_command_names_bad_rows_and_who_needs_a_better_photo(site, take):
         ("line 5, Ed: ", "cut.heic is"),
         ("line 6, Ben: ", "no group 'Staf'"),
         ("line 7, Ada: ", "no photo 'gone.jpg'"),
+        ("line 7, Ada: ", "In no group, and so let in at any door"),
     ]
     for line, (start, cause) in zip(done.stderr.splitlines(), expected, strict=True):
         assert (line.startswith(start), cause in line) == (True, True), line

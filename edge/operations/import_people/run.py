@@ -178,9 +178,10 @@ class _Import:
     def _check_not_erased(self, row: Row) -> None:
         allowed = any(is_named(row, typed) for typed in self._plan.options.enrol_again)
         if not allowed and was_erased(self._database, row):
+            typed = shlex.quote(row.external_id or row.name)
             raise _SkipError(
                 "Someone with this id, name or photo was erased, and an import does not bring "
-                f"them back. To enrol them, add --enrol-again {shlex.quote(row.external_id or row.name)}."
+                f"them back. To enrol them, add --enrol-again {typed}."
             )
 
     def _read_new_photos(self, row: Row, found: Candidates, result: Result) -> Made:

@@ -22,6 +22,8 @@ from edge.operations.spreadsheet import cell_text
 MAX_BYTES, MAX_COLUMNS = 64_000_000, 1000
 HEADER_WITHIN = 50
 SEPARATORS = ",;\t|"
+# An empty row, or a line that is drawn across the table.
+_RULE = re.compile(r"[-=_`]*")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -93,8 +95,8 @@ def _find_header(path: Path, lines: list[str], headers: Headers) -> tuple[str, _
     best = max(tried, key=lambda each: (headers.score(each[1].cells), -each[1].number))
     if headers.score(best[1].cells) < 2:
         raise InputError(
-            f"{path} has no header row. Head its columns `name` and `photo`, or say which they "
-            'are, as in --column "Mitarbeiter=name".'
+            f"{path} has no header row with `name` and `photo`. Head its columns so, or say which "
+            'they are, as in --column "Mitarbeiter=name".'
         )
     return best
 
@@ -117,7 +119,7 @@ def _records(lines: Sequence[str], separator: str, start: int) -> Iterator[_Reco
             is_misquoted = line != lines[start] or line.count('"') % 2 == 1
         # Fixed-width exports pad with NULs.
         cells = [cell_text(cell.strip("\0").strip()).strip() for cell in cells[:MAX_COLUMNS]]
-        if any(cells):
+        if not _RULE.fullmatch("".join(cells)):
             yield _Record(start + 1, cells, is_misquoted)
         start += length
 
