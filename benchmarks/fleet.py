@@ -143,7 +143,7 @@ def intake(folder: Path, pipeline: Pipeline, people: int) -> Iterator[str]:
         with ProcessPoolExecutor(1, SPAWN) as apart:
             started_s = time.monotonic()
             apart.submit(sync, operator).result()
-        yield f"Filling an empty broker with {people:,} people | {time.monotonic() - started_s:.0f} s"
+        yield f"Sending {people:,} people to the broker | {time.monotonic() - started_s:.0f} s"
         yield f"The broker's memory then | {memory_mb(broker)} MB"
         terminal = Terminal(terminal_of(folder, 0), pipeline, lambda _: None, replayed=True)
         stack.enter_context(terminal.running())

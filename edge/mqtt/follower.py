@@ -29,6 +29,8 @@ from edge.store import fleet_copy
 from edge.store.database import transaction
 
 BATCH = 50
+# Few enough to fit between two frames.
+SAVED_AT_ONCE = 10
 # Without news for this long, the rest of a batch is left for the next round.
 FETCH_S = 3.0
 REST_S = 5.0
@@ -125,8 +127,10 @@ class Follower:
         ):
             self._copy.apply_rules(sealing.parse(SharedRules, plain))
             self._has_rules, self._sealed_rules = True, b""
-        if records and self._copy.apply_records(records, self._running.give_way):
-            self._moved_s = time.monotonic()
+        for first in range(0, len(records), SAVED_AT_ONCE):
+            self._running.give_way()
+            if self._copy.apply_records(dict(list(records.items())[first : first + SAVED_AT_ONCE])):
+                self._moved_s = time.monotonic()
 
     def _is_current(self) -> bool:
         """Whether the broker has given all that records need, and no index that is too old."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from edge.access.rules import Rules, Terms
@@ -93,7 +93,7 @@ class Copy:
                     fleet_copy.pass_over(database, person_id, own.groups)
             audit(database, self._config, "fleet_rules_changed")
 
-    def apply_records(self, records: Mapping[str, Record], give_way: Callable[[], None]) -> int:
+    def apply_records(self, records: Mapping[str, Record]) -> int:
         """Returns how many were news."""
         database, shared, taken = self.database, self.shared_rules(), 0
         vault, rows = Vault(self._config.terminal.state, database), list[Enrolled]()
@@ -102,7 +102,6 @@ class Copy:
         photos = {who: list(map(self._for_our_models, r.photos)) for who, r in records.items()}
         with transaction(database):
             for person_id, record in records.items():
-                give_way()
                 is_ours = self._is_reached(shared.rules if shared else Rules(), record.terms)
                 passed_over = None if is_ours else record.terms.groups
                 if not fleet_copy.hold(database, person_id, record.version, passed_over):
