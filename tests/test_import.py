@@ -226,6 +226,9 @@ def test_a_row_renames_and_swaps_cards_but_an_empty_cell_widens_nothing(site, ta
     assert (ada.changed, "write `any door`" in said(ada)) == (["name", "card"], True)
     found = [(each.name, each.terms.card, each.terms.groups) for each in list_people(site.config)]
     assert found == [("Ada King", "6", ("Staff",)), ("Ben", "5", ())]
+    set_group(site.config, "Any door", {"hours": "Mon 08:00-09:00"})
+    take("id,name,groups\n2,Ben,any door")
+    assert show_person(site.config, "Ben").terms.groups == ("Any door",)
     assert "is Ben's" in said(take("id,name,card\n1,Ada King,5")[0])
 
 
@@ -347,6 +350,7 @@ def test_an_export_keeps_formulas_as_text_and_imports_with_no_change(site, take)
     site.command("people", "export", "--out", path := site.folder / "out.csv")
     text = path.read_text(encoding="utf-8")
     assert (text.count('"\'=1+1"'), text[0], path.stat().st_mode & 0o77) == (2, "\ufeff", 0)
+    assert '"\'+night","18","123"' in text
     assert "exists already" in site.refusal("people", "export", "--out", path)
     before = everything(site)
     results = take(path, NoModels(), sync=True)

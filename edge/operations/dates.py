@@ -22,6 +22,10 @@ _NUMBERS = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})\.?")
 _DAY_EDGES = {("0:00", None), ("00:00", None), ("23:59", None), ("12:00", "am"), ("11:59", "pm")}
 
 
+class AmbiguousDateError(InputError):
+    """Its day and month could be either way round."""
+
+
 def read_date(typed: str, order: Order | None = None, any_time: bool = False) -> date:
     """`order` settles 01/02/2027. A time inside the day is refused, unless `any_time`."""
     text, time = _split(typed)
@@ -33,7 +37,7 @@ def read_date(typed: str, order: Order | None = None, any_time: bool = False) ->
         return readings[order]
     first, *others = sorted(set(readings.values()))
     if others:
-        raise InputError(f"{typed!r} may be {first} or {others[0]}. Write it as one of those.")
+        raise AmbiguousDateError(f"{typed!r} may be {first} or {others[0]}. Write one of those.")
     if order and None not in readings:
         raise InputError(f"{typed!r} is not a {order} date. Write it as 2027-12-25.")
     return first

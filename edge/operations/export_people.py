@@ -12,8 +12,8 @@ from edge.store.database import open_database, snapshot
 from edge.store.people import Listing
 
 HEADER = (
-    *("id", "name", "photo", "groups", "card", "valid from", "valid until", "suspended"),
-    *("extra time", "consent", "consent notice", "consent purpose", "consent until"),
+    *("id", "name", "photo", "groups", "facility code", "card", "valid from", "valid until"),
+    *("suspended", "extra time", "consent", "consent notice", "consent purpose", "consent until"),
     "nightgate id",
 )
 
@@ -32,7 +32,9 @@ def export_people(config: Config) -> Iterator[str]:
 def _terms(who: Listing) -> list[object]:
     own = who.terms
     answers = ("yes" if answer else "no" for answer in (own.suspended, own.extra_time))
-    return ["; ".join(own.groups), own.card, own.valid_from, own.valid_until, *answers]
+    # Apart, since a spreadsheet would take 18:12345 for a time.
+    facility, _, card = (own.card or "").rpartition(":")
+    return ["; ".join(own.groups), facility, card, own.valid_from, own.valid_until, *answers]
 
 
 def _consent(agreed: Consent) -> list[object]:

@@ -6,16 +6,19 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from edge.access.rules import Rules
+from edge.capture.photos import SUFFIXES
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.enrol import MAX_PHOTOS
+from edge.operations.import_people.cells import ANY_DOOR
 from edge.operations.import_people.folders import contents, read_folder
 from edge.operations.import_people.identify import identify
 from edge.operations.import_people.options import Options
 from edge.operations.import_people.row import MAX_ROWS, Row
 from edge.operations.import_people.sheet import read_sheet
 from edge.operations.people import clean_name
-from edge.store import people
+from edge.store import people, terms
 from edge.store.database import open_database
 from edge.store.people import Listing
 
@@ -42,6 +45,7 @@ def plan_import(config: Config, path: Path, options: Options) -> Plan:
     _check(rows, options)
     listed, wanted, cards = set(), set(), {}
     with open_database(config.terminal.state) as database:
+        _clear_groups(rows, terms.rules(database))
         for row in rows:
             # A row with a mistake in it still shows that its person has not left.
             ids = [each.id for each in identify(database, row, read_photos=False).people]
@@ -60,9 +64,19 @@ def is_named(row: Row, typed: str) -> bool:
     return clean_name(typed).casefold() in (row.name.casefold(), (row.external_id or "").casefold())
 
 
+def _clear_groups(rows: list[Row], rules: Rules) -> None:
+    """Where a row says `any door`, unless a group, with its own hours, is called that."""
+    if all(name.casefold() != ANY_DOOR for name in rules.groups):
+        for row in rows:
+            if [name.casefold() for name in row.groups] == [ANY_DOOR]:
+                row.terms["groups"] = ()
+
+
 def _read(path: Path, options: Options) -> tuple[list[Row], list[str]]:
     if not path.exists():
         raise InputError(f"{path} does not exist. Name a CSV file, or a folder of photos.")
+    if path.suffix.lower() in SUFFIXES and path.is_file():
+        raise InputError(f"{path} is one photo. Name its folder, or use `nightgate people add`.")
     # Photos alone would give everyone any door, whatever the list beside them says.
     sheets = [p for p in contents(path) if p.suffix.lower() == ".csv"] if path.is_dir() else [path]
     if len(sheets) > 1:
@@ -86,13 +100,13 @@ def _check(rows: list[Row], options: Options) -> None:
     for row in rows:
         if len(row.photos) > MAX_PHOTOS:
             row.problems.append(f"It has over {MAX_PHOTOS} photos. A few different ones will do.")
-        if row.external_id and not row.problems:
-            by_id[row.external_id.casefold()].append(row)
+        for each in filter(None, () if row.problems else (row.external_id, row.own_id)):
+            by_id[each.casefold()].append(row)
     # Neither is believed: the one that is wrong may be the one that lets them in.
-    for first, *others in by_id.values():
+    for shared, (first, *others) in by_id.items():
         if other := next((row for row in others if row.details != first.details), None):
             for row in (first, *others):
                 row.problems.append(
-                    f"The id {row.external_id} is on {first.where} and {other.where}, which "
+                    f"The id {shared} is on {first.where} and {other.where}, which "
                     "differ. Keep one, or correct the id."
                 )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from edge.capture.photos import digest_of
 from edge.errors import InputError
@@ -42,6 +42,10 @@ class Row:
     @property
     def label(self) -> str:
         return self.name or self.external_id or ""
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return cast(tuple[str, ...], self.terms.get("groups", ()))
 
     @property
     def details(self) -> object:

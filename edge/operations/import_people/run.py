@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, cast
+from typing import Literal
 
 from edge.config import Config
 from edge.errors import InputError
@@ -134,8 +134,7 @@ class _Import:
         result.notes += filter(None, [found.warning])
         if is_garbled(row.name) and all(each.name != row.name for each in found.people):
             raise InputError("The spreadsheet lost this name. Type it again; save as CSV UTF-8.")
-        groups = cast(tuple[str, ...], row.terms.get("groups", ()))
-        known_groups(terms.rules(self._database), groups)
+        known_groups(terms.rules(self._database), row.groups)
         made = self._read_new_photos(row, found, result)
         if not made and not found.people:
             result.needs_photo = True

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edge.errors import InputError
-from edge.operations.dates import Order, order_of, read_date
+from edge.operations.dates import AmbiguousDateError, Order, order_of, read_date
 from edge.operations.import_people import cells
 from edge.operations.import_people.options import Options
 from edge.operations.import_people.photo_paths import PhotoFinder
@@ -60,6 +60,8 @@ def _reading(row: Row, column: str) -> Iterator[None]:
     """So that one reading names all that is wrong with a row."""
     try:
         yield
+    except AmbiguousDateError as error:
+        row.problems.append(f"{column}: {error} Or give --dates day-first, or month-first.")
     except InputError as error:
         is_named = str(error).startswith(column)
         row.problems.append(str(error) if is_named else f"{column}: {error}")
@@ -79,7 +81,7 @@ def _term(column: str, filled: dict[str, str], order: Order | None) -> object:
     if column == "extra time":
         return cells.read_yes(cell)
     if column == "groups":
-        return () if cells.word(cell) == cells.ANY_DOOR else cells.read_groups(cell)
+        return cells.read_groups(cell)
     if cells.is_no_limit(cell):
         return None
     if column == "card":
