@@ -13,7 +13,7 @@ from edge.errors import InputError
 from edge.operations import clock, history
 from edge.operations.history import Search, read_events, search_events
 from edge.operations.people import remove_person
-from edge.store import events, people, search
+from edge.store import events, outbox, people, search
 from edge.store.database import open_database, transaction
 from edge.store.events import Event
 
@@ -169,6 +169,6 @@ def test_one_fault_counts_all_that_the_cap_dropped_undelivered(site, monkeypatch
     monkeypatch.setattr(events, "MAX_EVENTS", 5)
     log(site, numbered(count), to_send=True)
     with open_database(site.state) as database:
-        waiting = [json.loads(each.to_json()) for each in events.unsent(database, 99).values()]
+        waiting = [json.loads(each.to_json()) for each in outbox.unsent(database, 99).values()]
     (fault,) = [event for event in waiting if event["type"] == "fault"]
     assert (fault["reason"], fault["count"]) == ("outbox_overflow", count - (len(waiting) - 1))

@@ -25,7 +25,7 @@ from edge.operations.personal_data import export_person
 from edge.operations.photos import photos_of
 from edge.operations.rules import set_terms
 from edge.simulate.people import COLLINS, HOPPER
-from edge.store import events, pairs, people, wipe
+from edge.store import events, outbox, pairs, people, wipe
 from edge.store.database import open_database, snapshot, transaction
 from edge.store.events import Event
 from edge.store.vault import Vault
@@ -81,7 +81,7 @@ def test_beside_a_daemon_erasure_leaves_no_byte_and_reaches_the_outbox(site, bro
         wait_until(lambda: "unknown_person" in reasons(site.events()[seen:]))
         assert found_in_folder(site, traces) == []
     with open_database(site.state) as database:
-        waiting = [event.to_dict() for event in events.unsent(database, 1000).values()]
+        waiting = [event.to_dict() for event in outbox.unsent(database, 1000).values()]
     assert set(grants(access(waiting))) == {None}
     assert found_in_folder(site, traces) == []
 

@@ -18,7 +18,7 @@ from edge.operations.people import erase, list_people
 from edge.operations.retention import preview, purge, purge_now
 from edge.operations.rules import set_terms
 from edge.simulate.people import COLLINS
-from edge.store import events, people
+from edge.store import events, outbox, people
 from edge.store.database import open_database, transaction
 from edge.store.events import Event
 from edge.values import Person
@@ -107,7 +107,7 @@ def test_events_age_by_the_logs_order_whatever_their_stamps_say(site, world):
     world.purge()
     assert world.kept == ["undelivered", "1970", "months back", "new", "set back"]
     with open_database(site.state) as database:
-        events.mark_sent(database, list(events.unsent(database, 9)))
+        outbox.mark_sent(database, list(outbox.unsent(database, 9)))
     world.wait(31)
     world.purge()
     assert world.kept == []

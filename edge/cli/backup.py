@@ -12,6 +12,7 @@ import typer
 from edge.cli.shell import ConfigFile
 from edge.config import Config, load_config
 from edge.errors import InputError
+from edge.operations.fleet.place import is_operator
 
 if TYPE_CHECKING:
     from edge.operations.backup.restore import Restored
@@ -89,7 +90,9 @@ def _report(settings: Config, done: Restored, is_accepted: bool) -> None:
     if made_by != settings.terminal.id:
         print(f"It is of the terminal {made_by}, not {settings.terminal.id}: check [terminal] id.")
     print("Remove or suspend again anyone who has lost their access since then.")
-    if not is_accepted:
+    if is_operator(settings):
+        print("Now run `nightgate fleet sync --force`, which takes in the later revocations.")
+    elif not is_accepted:
         print("Nobody is admitted until a sync with the fleet, or `nightgate restore --accept`.")
 
 

@@ -11,7 +11,7 @@ from edge.cli.shell import ConfigFile, new_app
 from edge.config import Config, load_config
 from edge.operations.consent import consents_of, give_consent, new_consent, without_consent
 from edge.operations.dates import read_date
-from edge.operations.retention import Purge, preview, purge_now, sees_visits
+from edge.operations.retention import Purge, preview, purge_now, unseen_days
 from edge.store.consents import Consent, Record
 
 app = new_app("See and apply the rules of retention.")
@@ -57,7 +57,7 @@ def show(config: ConfigFile = None) -> None:
     rules, lacking = settings.privacy, without_consent(settings)
     for what, days in {
         "Events": rules.events_days,
-        "People who do not come": rules.unseen_days if sees_visits(settings) else None,
+        "People who do not come": unseen_days(settings),
         "People whose access has expired": rules.expired_days,
     }.items():
         print(f"{what}: {'kept' if days is None else f'erased after {days} days'}.")

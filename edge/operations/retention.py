@@ -6,21 +6,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta, timezone
 from functools import partial
-from pathlib import Path
 from typing import TypeVar
 
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations import clock, latches, retention_clock
 from edge.operations.audit import audit
+from edge.operations.fleet.place import is_operator
 from edge.operations.people import ROWS_A_STEP, erase_in_steps, short_turn
 from edge.store import retention
 from edge.store.database import Database, open_database, transaction
 from edge.store.retention import Limits
 from edge.store.wipe import wipe
 from edge.values import Person
-
-OPERATOR_KEY = Path("fleet/operator.key")
 
 _NO_CLOCK = (
     "Nothing is purged, since nothing vouches for the time. Connect NTP, or check the time and "
@@ -97,9 +95,9 @@ def has_rules(database: Database, config: Config) -> bool:
     return any(each is not None for each in days) or retention.any_consent_ends(database)
 
 
-def sees_visits(config: Config) -> bool:
-    """A fleet's operator keeps people who visit only its terminals."""
-    return not (config.terminal.state / OPERATOR_KEY).exists()
+def unseen_days(config: Config) -> int | None:
+    """A fleet's operator sees no visits: its people go to its terminals."""
+    return None if is_operator(config) else config.privacy.unseen_days
 
 
 def _purge_events(
@@ -138,7 +136,7 @@ def _limits(config: Config, moment: datetime) -> Limits:
     return Limits(
         today=today.isoformat(),
         expired=_before(today, rules.expired_days),
-        unseen=_before(utc_day, rules.unseen_days) if sees_visits(config) else None,
+        unseen=_before(utc_day, unseen_days(config)),
         events=_before(utc_day, rules.events_days),
     )
 

@@ -49,16 +49,6 @@ def snapshot(database: Database) -> Iterator[None]:
         yield
 
 
-def wipe_deleted(database: Database, what_is: str) -> None:
-    """Deleted rows live on in the write-ahead log until it is emptied."""
-    busy, _, _ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    if busy:
-        raise StoreError(
-            f"{what_is} removed, but another program has the database open, so traces remain in "
-            "its write-ahead log. Close that program and restart the daemon."
-        )
-
-
 def revision(database: Database) -> int:
     """Changes whenever people, commissions or calibrations do."""
     return int(database.execute("SELECT number FROM revision").fetchone()[0])

@@ -46,20 +46,6 @@ def append(database: Database, event: Event, to_send: bool) -> None:
         database.execute("DELETE FROM event_spans WHERE block < ?", (too_old // BLOCK,))
 
 
-def unsent(database: Database, limit: int, after: int = 0) -> dict[int, Event]:
-    """The oldest that the broker has not acknowledged, by number."""
-    return select(database, "unsent AND number > ?", [after], limit)
-
-
-def backlog(database: Database, after: int = 0) -> int:
-    count = "SELECT count(*) FROM events WHERE unsent AND number > ?"
-    return int(database.execute(count, (after,)).fetchone()[0])
-
-
-def mark_sent(database: Database, numbers: Sequence[int]) -> None:
-    database.executemany("UPDATE events SET unsent = 0 WHERE number = ?", [(n,) for n in numbers])
-
-
 def unlink(database: Database, person: Person, limit: int) -> int:
     """Makes some of a person's events name nobody, and returns how many."""
     return database.execute(

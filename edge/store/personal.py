@@ -42,6 +42,6 @@ def _faceprints(
 ) -> list[tuple[str, Band, Faceprint]]:
     select = "SELECT model, band, embedding FROM templates WHERE person_id = ? ORDER BY id"
     return [
-        (model, band, templates._open(vault, sealed, person.id, band))
+        (model, band, templates.open_faceprint(vault, sealed, person.id, band))
         for model, band, sealed in database.execute(select, (person.id,))
     ]

@@ -7,7 +7,18 @@ from typing import Literal
 from edge.store.database import Database
 from edge.values import Latch
 
-Name = Latch | Literal["rules", "clock_word", "fleet_key", "fleet_operator", "fleet_rules"]
+Name = (
+    Latch
+    | Literal[
+        "rules",
+        "clock_word",
+        "fleet_key",
+        "fleet_operator",
+        "fleet_rules",
+        "retention_clock",
+        "backup",
+    ]
+)
 
 
 def read(database: Database, name: Name) -> str | None:

@@ -66,7 +66,7 @@ def load(database: Database, vault: Vault, model: str, since: int = -1) -> list[
     if any(row[-1] != model for row in rows):
         raise StoreError("Another Nightgate, with other models, is changing the people. Try again.")
     return [
-        Enrolled(Person(owner, name), band, _open(vault, sealed, owner, band))
+        Enrolled(Person(owner, name), band, open_faceprint(vault, sealed, owner, band))
         for owner, name, band, sealed, _ in rows
     ]
 
@@ -129,7 +129,7 @@ def _seal(vault: Vault, faceprint: Faceprint, owner: str, band: Band) -> bytes:
     return vault.seal(_packed(faceprint, band), _label("embedding", owner, band))
 
 
-def _open(vault: Vault, sealed: bytes, owner: str, band: Band) -> Faceprint:
+def open_faceprint(vault: Vault, sealed: bytes, owner: str, band: Band) -> Faceprint:
     return unpacked(vault.open(sealed, _label("embedding", owner, band)), band)
 
 

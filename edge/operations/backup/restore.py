@@ -19,7 +19,7 @@ from edge.operations.backup.archive import Label, read_label, unpack
 from edge.operations.backup.carry import Carried, carry_over
 from edge.operations.backup.cipher import Opened
 from edge.operations.backup.save import need_room
-from edge.operations.retention import sees_visits
+from edge.operations.fleet.place import is_operator
 from edge.store import retention, settings
 from edge.store.database import FILE_NAME as DATABASE
 from edge.store.database import open_database, transaction
@@ -67,7 +67,7 @@ def accept(config: Config) -> Label | None:
     with open_database(config.terminal.state) as database, transaction(database):
         if not latches.switch(database, config, "restored", on=False):
             return None
-        if not sees_visits(config):
+        if is_operator(config):
             raise InputError(
                 "A fleet operator's backup may lack revocations that the broker has. Run "
                 "`nightgate fleet sync --force`, which takes them in and accepts the restore."
@@ -106,7 +106,7 @@ def _look_at_old_store(config: Config, replace: bool) -> bool:
     try:
         with open_database(state) as database:
             any_row = "SELECT 1 FROM people UNION ALL SELECT 1 FROM commissions"
-            in_use = database.execute(any_row).fetchone() or not sees_visits(config)
+            in_use = database.execute(any_row).fetchone() or is_operator(config)
     except StoreError as error:
         if replace:
             return False

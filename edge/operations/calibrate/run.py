@@ -14,8 +14,9 @@ from edge.operations.calibrate.stored import is_outdated, space_in_force, to_cal
 from edge.operations.gallery import load_enrolled
 from edge.pipeline import Pipeline
 from edge.store import calibrations, pairs
-from edge.store.database import Database, open_database, revision, transaction, wipe_deleted
+from edge.store.database import Database, open_database, revision, transaction
 from edge.store.vault import Vault
+from edge.store.wipe import wipe
 from edge.values import Enrolled
 
 log = logging.getLogger(__name__)
@@ -68,7 +69,7 @@ def forget_pairs(config: Config) -> int:
         with transaction(database):
             count = pairs.remove_all(database)
             audit(database, config, "pairs_forgotten")
-        wipe_deleted(database, "The pairs are")
+        wipe(database, "The pairs are")
     return count
 
 

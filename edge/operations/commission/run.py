@@ -27,8 +27,9 @@ from edge.operations.gallery import load_enrolled
 from edge.pipeline import Pipeline
 from edge.store import commissions, modes
 from edge.store.commissions import Commission
-from edge.store.database import now, open_database, transaction, wipe_deleted
+from edge.store.database import now, open_database, transaction
 from edge.store.vault import Vault
+from edge.store.wipe import wipe
 from edge.values import MODES, Band, Mode
 
 
@@ -84,7 +85,7 @@ def commission(config: Config, pipeline: Pipeline, mode: Mode, shown: list[Prese
             audit(database, config, "commissioned", modes=[mode], passed=trial.passed)
         # Only replaced samples are at stake, and the report must not be lost for them.
         with suppress(StoreError):
-            wipe_deleted(database, "The old samples are")
+            wipe(database, "The old samples are")
     time = now()
     path = state / "reports" / f"commission-{mode}-{time[:19].replace(':', '')}.md"
     report = write_report(trial, config.terminal.id, mode, time)
@@ -136,5 +137,5 @@ def forget(config: Config) -> list[Mode]:
             for mode in armed:
                 modes.disarm(database, mode)
             audit(database, config, "commissioning_forgotten", modes=armed)
-        wipe_deleted(database, "The samples are")
+        wipe(database, "The samples are")
     return armed
