@@ -19,9 +19,11 @@ from functools import partial
 from pathlib import Path
 
 import cv2
+import numpy as np
 from stores import fill
 
 from edge.access.rules import Terms
+from edge.capture.photos import read_photo
 from edge.config import Config, TerminalConfig, load_config
 from edge.operations.directory import search_people
 from edge.operations.rules import set_group
@@ -41,7 +43,7 @@ def write_lists(scratch: Path, folders: list[Path]) -> None:
     ids = {name: n for n, name in enumerate(dict.fromkeys(p.parent.name for p in photos))}
     for number, photo in enumerate(photos):
         # An aligned face fills its picture, and would count as cut off.
-        padded = cv2.copyMakeBorder(cv2.imread(str(photo)), *[MARGIN] * 4, cv2.BORDER_CONSTANT)
+        padded = np.pad(read_photo(photo), [(MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)])
         cv2.imwrite(str(scratch / f"{number}.jpg"), padded)
     for size in ROWS:
         for year in (2040, 2041):

@@ -75,6 +75,7 @@ WAYS = {
     "day first": CLEAN.replace("2027-12-25", "25/12/2027").replace("2028-03-04", "04/03/2028"),
     "month first": CLEAN.replace("2027-12-25", "12/25/27").replace("2028-03-04", "3/4/28 0:00"),
     "kept as text": CLEAN.replace("0042", '"=""0042"""').replace("4567", "4567.0"),
+    "an exponent with every digit": CLEAN.replace("4567", "4.567E+03"),
     "Windows paths": CLEAN.replace("a.jpg", r"C:\Users\hr\A.JPG").replace("b.jpg", r".\b"),
     "a dash for nothing": CLEAN.replace(",,", ",-,"),
 }

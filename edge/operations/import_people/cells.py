@@ -71,6 +71,9 @@ def is_garbled(name: str) -> bool:
 
 
 def read_id(cell: str) -> str:
+    # 2.345E+03 has kept all its digits, and 1.23457E+11 has not.
+    if (found := re.fullmatch(r"(\d)[.,](\d+)E\+(\d\d?)", cell)) and len(found[2]) == int(found[3]):
+        return found[1] + found[2]
     if re.fullmatch(rf"\d([.,]\d+)?E\+\d+|{_ERROR}", cell):
         raise InputError(
             f"The spreadsheet made {cell!r} of it. Format the column as text, and type it again."
