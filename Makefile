@@ -8,7 +8,7 @@ WITH_MODELS := $(if $(MODELS),NIGHTGATE_MODELS="$(MODELS)")
 IF_TEST_MODELS := $(if $(filter .test-models,$(notdir $(abspath $(MODELS)))),test-models)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 PEERS := mosquitto chromium systemd gcc libsimavr-dev arduino-core-avr avrdude \
-  gstreamer1.0-tools gstreamer1.0-plugins-base
+  gstreamer1.0-plugins-base
 # Many tests wait on a device or a broker, so there are more workers than cores.
 WORKERS ?= $(shell echo $$(($$(nproc) + 2)))
 export PATH := $(PATH):/usr/sbin
