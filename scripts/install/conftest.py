@@ -35,7 +35,13 @@ def debian(tmp_path_factory):
     """A clean root, with Python but neither pip nor python3-venv."""
     root = tmp_path_factory.mktemp("debian")
     root.chmod(0o755)
-    run("debootstrap", "--variant=minbase", "--include=python3,systemd,udev,dbus", "bookworm", root)
+    run(
+        "debootstrap",
+        "--variant=minbase",
+        "--include=python3,systemd-sysv,udev,dbus",
+        "bookworm",
+        root,
+    )
     assert not [*root.glob("usr/lib/python3*/ensurepip"), *root.glob("usr/bin/pip*")]
     return root
 

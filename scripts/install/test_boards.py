@@ -61,7 +61,16 @@ def test_an_arm_image_runs_the_models_under_emulation(system, kits, tmp_path):
     (image / "proc").mkdir()
     (image / "proc/cpuinfo").write_text(CORTEX_A72)
     programs = "/opt/nightgate/current/bin"
-    python = (*CLEAN, "NIGHTGATE_STATE=/tmp", "chroot", image, "/qemu", "-cpu", "cortex-a72")
+    python = (
+        *CLEAN,
+        "HOME=/",
+        "NIGHTGATE_STATE=/tmp",
+        "chroot",
+        image,
+        "/qemu",
+        "-cpu",
+        "cortex-a72",
+    )
     python += (f"{programs}/python", "-I")
     run(*python, "-c", "import edge.daemon.run, gpiod, osdp, pillow_heif")
     shown = run(*python, f"{programs}/nightgate", "bundle", "show").stdout
