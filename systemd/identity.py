@@ -54,13 +54,14 @@ def record_hardware(system: System) -> None:
 
 def start_afresh(system: System) -> None:
     """A clone must not keep another terminal's id and keys, or its right to unlock."""
-    if any(system.state.iterdir()):
-        aside = tempfile.mkdtemp(prefix="cloned-state-", dir=system.records)
-        run("cp", "-a", f"{system.state}/.", aside)
-        os.sync()
-        for path in system.state.iterdir():
-            remove(path)
-        log.warning("This card is a clone. The other terminal's state was moved to %s.", aside)
+    theirs = {*system.state.iterdir(), *system.settings.iterdir()} - {system.config}
+    aside = Path(tempfile.mkdtemp(prefix="original-", dir=system.records))
+    run("cp", "-a", f"{system.state}/.", aside / "state")
+    run("cp", "-a", f"{system.settings}/.", aside / "settings")
+    os.sync()
+    for path in theirs:
+        remove(path)
+    log.warning("This card is a clone. The original's data and secrets were moved to %s.", aside)
     if system.config.exists():
         text = system.config.read_text(encoding="utf-8-sig")
         replace_file(system.config, with_id(text, new_id(system)).encode())

@@ -126,13 +126,14 @@ def test_cards_from_one_image_get_their_own_ids(boards, tmp_path):
     ],
 )
 def test_a_clone_starts_afresh_and_a_repair_does_not(board, serial, is_clone, system):
-    boot_with(system, {"nightgate.toml": f'[terminal]\nid = "north"\n{CONFIG}'})
+    boot_with(system, {"nightgate.toml": f'[terminal]\nid = "north"\n{CONFIG}', "client.pem": ""})
     write(system.state, {"secret.key": "north's"})
     fit(system, board, serial)
     take_settings(system)
     assert (load_config(system.config).terminal.id != "north") == is_clone
     (key,) = system.root.rglob("secret.key")
     assert key.is_relative_to(system.records if is_clone else system.state)
+    assert (system.settings / "client.pem").exists() != is_clone
     write(system.state, {"kept": ""})
     take_settings(system)
     assert (system.state / "kept").exists()
