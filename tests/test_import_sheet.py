@@ -64,6 +64,7 @@ WAYS = {
     "titles": "Staff; all sites\nName,North gate\n,,,\n" + CLEAN,
     "blank rows and columns": (HEADER + ",,,\n  \n".join(BODY)).replace("\n", ",,\n"),
     "ruled and fenced": "```\n" + HEADER + "--,----,-----\n" + "".join(BODY) + "```\n",
+    "a total": CLEAN + "Total,2\n",
     "two files joined": HEADER + HEADER.join(BODY),
     "spaces": CLEAN.replace(',"', ', "').replace('",', '" ,').replace("a.jpg", " a.jpg "),
     "other headers": "Employee No.,FULL_NAME,Image File,Access Group,Badge #,Expiry date (UTC),"

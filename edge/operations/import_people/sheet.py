@@ -22,9 +22,16 @@ _TERMS = ("groups", "card", "valid from", "valid until", "extra time")
 def read_sheet(path: Path, options: Options) -> tuple[list[Row], list[str]]:
     """With notes on how it was read."""
     lines, notes = read_table(path, options)
+    if lines and _is_total(lines[-1]):
+        notes.append(f"Line {lines.pop().number} is taken as a total, and ignored.")
     dates = (line.cells.get(column, "") for line in lines for column in _DATES)
     order, finder = options.dates or order_of(dates), PhotoFinder(path.parent, options.confined)
     return [_row(line, order, finder) for line in lines], notes
+
+
+def _is_total(line: Line) -> bool:
+    labels = {cells.word(line.cells.get(column, "")) for column in ("name", "id")}
+    return bool(labels & {"total", "grand total", "summe"}) and not line.cells.get("photo")
 
 
 def _row(line: Line, order: Order | None, finder: PhotoFinder) -> Row:
