@@ -234,7 +234,7 @@ def test_the_age_is_told_only_where_the_clocks_allow(site, monkeypatch):
     label = restoring.check(save(site), WORDS)
     monkeypatch.setattr(clock, "utc_now", lambda: label.made + timedelta(days=40, hours=3))
     assert "40 d 3 h old" in describe_age(site.config, label)
-    assert "unknown" in describe_age(site.config, label.model_copy(update={"clock_trusted": False}))
+    assert "if its" in describe_age(site.config, label.model_copy(update={"clock_trusted": False}))
     monkeypatch.setattr(clock, "utc_now", lambda: label.made - timedelta(days=1))
     assert "unknown" in describe_age(site.config, label)
 

@@ -66,7 +66,7 @@ def restore(
     if file and check:
         label = restoring.check(file, _passphrase(passphrase_file))
         print(
-            f"The backup of {label.terminal} is whole, {restoring.describe_age(settings, label)}."
+            f"The backup of {label.terminal} is whole. It is {restoring.describe_age(settings, label)}."
         )
     elif file:
         done = restoring.restore(settings, file, _passphrase(passphrase_file), replace)

@@ -56,10 +56,16 @@ def unlink(database: Database, person: Person, limit: int) -> int:
 
 
 def select(
-    database: Database, where: str, values: Sequence[object], limit: int, newest_first: bool = False
+    database: Database,
+    where: str,
+    values: Sequence[object],
+    limit: int,
+    newest_first: bool = False,
+    index: str | None = None,
 ) -> dict[int, Event]:
+    source = f"events INDEXED BY {index}" if index else "events"
     rows = database.execute(
-        "SELECT number, type, details, person_id, name, events.id, time FROM events "
+        f"SELECT number, type, details, person_id, name, events.id, time FROM {source} "
         f"LEFT JOIN people ON people.id = person_id WHERE {where} "
         f"ORDER BY number {'DESC' * newest_first} LIMIT ?",
         [*values, limit],

@@ -20,6 +20,12 @@ _TESTS = {
     "decision": ("json_extract(details, '$.decision') = ?", "decision = ?"),
     "person_id": ("person_id = ?", None),
 }
+_GRANT = {"type": "access", "reason": "match", "decision": "granted"}
+# Word for word as in the index `other_events_by_person`.
+_NO_GRANT = (
+    "NOT (type = 'access' AND json_extract(details, '$.reason') IS 'match' "
+    "AND json_extract(details, '$.decision') IS 'granted')"
+)
 
 
 @dataclass(frozen=True)
@@ -45,12 +51,17 @@ def find(
     """By number, from `low` to `high`."""
     given = {name: value for name, value in vars(query).items() if value is not None}
     where = " AND ".join([*(_TESTS[name][0] for name in given), "number BETWEEN ? AND ?"])
-    is_indexed = not given or "person_id" in given
-    ranges = [(low, high)] if is_indexed else _ranges(database, given, low, high, newest_first)
+    index = None
+    if "person_id" in given:
+        index = "events_by_person"
+        if any(given.get(name, value) != value for name, value in _GRANT.items()):
+            index, where = "other_events_by_person", f"{where} AND {_NO_GRANT}"
+    by_spans = given and not index
+    ranges = _ranges(database, given, low, high, newest_first) if by_spans else [(low, high)]
     found: dict[int, Event] = {}
     for first, last in ranges:
         values = [*given.values(), max(first, low), min(last, high)]
-        found |= select(database, where, values, limit - len(found), newest_first)
+        found |= select(database, where, values, limit - len(found), newest_first, index)
         if len(found) == limit:
             break
     return found

@@ -80,9 +80,10 @@ def accept(config: Config) -> Label | None:
 def describe_age(config: Config, label: Label) -> str:
     made = f"{label.made.astimezone(config.clock.time_zone):%Y-%m-%d %H:%M}"
     age = clock.utc_now() - label.made
-    if not label.clock_trusted or age.days < 0:
-        return f"dated {made}, but of unknown age: its clock or this one may be wrong"
-    return f"made on {made}, and {age.days} d {age.seconds // 3600} h old by this clock"
+    if age.days < 0:
+        return f"dated {made}, of unknown age: this clock is behind that time"
+    doubt = "" if label.clock_trusted else ", if its untrusted clock was right"
+    return f"dated {made}, {age.days} d {age.seconds // 3600} h old{doubt}"
 
 
 def drop_unfinished(state: Path) -> None:

@@ -90,3 +90,13 @@ END;
 
 CREATE INDEX waiting_overflow ON events (number)
     WHERE unsent AND type = 'fault' AND details LIKE '%"outbox_overflow"%';
+
+-- One person may have years of events, each on another page. With these two, a search of theirs
+-- reads few that it does not return.
+DROP INDEX events_by_person;
+CREATE INDEX events_by_person ON events (person_id, number, time) WHERE person_id IS NOT NULL;
+CREATE INDEX other_events_by_person ON events (person_id) WHERE person_id IS NOT NULL AND NOT (
+    type = 'access'
+    AND json_extract(details, '$.reason') IS 'match'
+    AND json_extract(details, '$.decision') IS 'granted'
+);
