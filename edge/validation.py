@@ -1,11 +1,12 @@
-"""Strict records for files that people edit, and plain sentences for what is wrong in them."""
+"""Files that people edit: their text, strict records, and plain sentences for what is wrong."""
 
 from __future__ import annotations
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar, get_args
+from typing import TYPE_CHECKING, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -22,6 +23,57 @@ class Strict(BaseModel):
 
 
 Record = TypeVar("Record", bound=Strict)
+
+
+def decode(
+    content: bytes, legacy: str = "cp1252"
+) -> tuple[str, Literal["unicode", "legacy"] | None]:
+    """The text, and what it was read as. None means neither, so only its ASCII can be trusted."""
+    # Only to spare the quick commands the library's slow import.
+    if content.isascii():
+        return content.decode(), "unicode"
+    from bs4.dammit import UnicodeDammit
+
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", legacy])
+    text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+    if decoded.contains_replacement_characters:
+        return text, None
+    return text, "unicode" if used.startswith("utf") else "legacy" if used == legacy else None
+
+
+def as_meant(value: object, annotation: object) -> object:
+    """Spells keywords and quoted numbers as the record does. All else is left to be judged."""
+    kinds = list(parts_of(annotation))
+    if isinstance(value, dict) and (section := section_in(annotation)):
+        wanted = {name: field.annotation for name, field in section.model_fields.items()}
+        return {key: as_meant(each, wanted.get(key)) for key, each in value.items()}
+    if isinstance(value, list):
+        return [as_meant(each, annotation) if isinstance(each, str) else each for each in value]
+    if not isinstance(value, str | int):
+        return value
+    word = unicodedata.normalize("NFKC", str(value)).strip().lower()
+    for choice in (True, False) if bool in kinds else kinds:
+        if isinstance(choice, str | int) and str(choice).lower() == word.removesuffix("."):
+            return choice
+    # No separators: "1,500" and a whole number's "1.500" mean different things in two countries.
+    for kind, pattern in ((int, r"[0-9]{1,18}"), (float, r"[0-9]+(\.[0-9]+)?")):
+        if isinstance(value, str) and kind in kinds and re.fullmatch(pattern, word):
+            return kind(word)
+    return value
+
+
+def parts_of(annotation: object) -> Iterator[object]:
+    """Itself, and every type, choice and constraint inside it."""
+    yield annotation
+    for inner in get_args(annotation):
+        yield from parts_of(inner)
+
+
+def section_in(annotation: object) -> type[BaseModel] | None:
+    for kind in (annotation, *get_args(annotation)):
+        if isinstance(kind, type) and BaseModel in getattr(kind, "__mro__", ()):
+            return kind
+    return None
 
 
 def revised(record: Record, changes: Mapping[str, object]) -> Record:
@@ -83,6 +135,5 @@ def valid_keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
     """Every section and key of `model`, dotted."""
     for name, field in model.model_fields.items():
         yield prefix + name
-        for kind in (field.annotation, *get_args(field.annotation)):
-            if isinstance(kind, type) and BaseModel in getattr(kind, "__mro__", ()):
-                yield from valid_keys(kind, f"{prefix}{name}.")
+        if section := section_in(field.annotation):
+            yield from valid_keys(section, f"{prefix}{name}.")

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import re
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -18,12 +22,17 @@ from edge.config.fleet import FleetConfig
 from edge.config.mqtt import MqttConfig
 from edge.config.privacy import PrivacyConfig
 from edge.errors import ConfigError
-from edge.validation import Strict, explain
+from edge.validation import Strict, as_meant, decode, explain
 from edge.values import Runtime
+
+log = logging.getLogger(__name__)
 
 DEFAULT_FILE = Path("/etc/nightgate/nightgate.toml")
 MAX_BYTES = 100_000
 LOOSEST_FALSE_ACCEPT_RATE = 0.01
+# What a web page, a chat or a word processor does to the text that is copied from it.
+_PASTED = str.maketrans("\xa0\u202f\u3000“”„", '   """', "\u200b\ufeff")
+_FENCE = re.compile(r"^ *```\w* *$", re.MULTILINE)
 
 
 def _not_too_loose(rate: float) -> float:
@@ -145,20 +154,51 @@ def load_config(path: Path | None) -> Config:
 
 
 def read_config(path: Path) -> Config:
+    settings = as_meant(tomli.loads(config_text(path)), Config)
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
-        if len(text) > MAX_BYTES:
-            raise ConfigError(f"{path} is over {MAX_BYTES:,} characters. Is it the right file?")
-        return Config.model_validate(tomli.loads(text), context=path.absolute().parent)
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check --config.") from error
-    except UnicodeDecodeError as error:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
-    except (tomli.TOMLDecodeError, RecursionError) as error:
-        raise ConfigError(
-            f'{path} is not valid TOML: {error}. Write each line as key = "text", key = 1.5 or '
-            "key = true, below a [section], with plain spaces, straight quotes and / in paths."
-        ) from error
+        return Config.model_validate(settings, context=path.absolute().parent)
     except ValidationError as error:
         raise ConfigError(f"Correct these settings in {path}:\n{explain(error, Config)}") from error
+
+
+def config_text(path: Path) -> str:
+    """Valid TOML, however the file was saved or pasted. Its lines keep their numbers."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(f"Cannot read {path}: {error.strerror}. Check --config.") from error
+    if len(content) > MAX_BYTES:
+        raise ConfigError(f"{path} is over {MAX_BYTES:,} bytes. Is it the right file?")
+    text, read_as = decode(content)
+    text, settings = _parse(path, re.sub(r"\r\n?", "\n", text))
+    # Comments may be in any encoding.
+    if read_as != "unicode" and (found := re.search(r"\w*[^\0-\x7f][\w ]*", str(settings))):
+        if read_as is None:
+            raise ConfigError(f"The letters in {path} cannot be read. Save it again as UTF-8.")
+        _note_legacy(path, found[0])
+    return text
+
+
+def _parse(path: Path, text: str) -> tuple[str, object]:
+    """A valid file is never tidied, so the quotes and spaces inside its values stay."""
+    with suppress(ValueError, RecursionError):
+        return text, tomli.loads(text)
+    text = _FENCE.sub("", text.translate(_PASTED))
+    try:
+        return text, tomli.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(
+            f'{path} is not valid TOML: {error}. Write each line as key = "text", key = 1.5 or '
+            "key = true, below a [section], with / in paths. Save it as plain text."
+        ) from error
+
+
+@cache
+def _note_legacy(path: Path, sample: str) -> None:
+    """Once, though a command reads its configuration twice."""
+    log.warning(
+        "%s was read as Western European text, which gives %r. Wrong? Save it as UTF-8.",
+        path,
+        sample,
+    )
