@@ -53,11 +53,11 @@ def commission(
         raise typer.Exit(not _show(result.report, result.path, result.passed))
     else:
         results = commission_on_cameras(settings, chosen, _ask)
-        passes = [_show(each.report, each.path, each.passed) for each in results]
+        passes = [_show(each.report, each.path, each.phase == "passed") for each in results]
         raise typer.Exit(not all(passes))
 
 
-def _show(report: str, path: Path, passed: bool) -> bool:
+def _show(report: str, path: Path | None, passed: bool) -> bool:
     print(report, flush=True)
     print(f"This report is saved as {path}", file=sys.stderr)
     return passed

@@ -1,55 +1,29 @@
-"""Commissioning on the terminal's own cameras, one prompt at a time."""
+"""Guided commissioning at the command line, with a daemon running or with none."""
 
 from __future__ import annotations
 
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from dataclasses import replace
+from contextlib import closing, contextmanager, suppress
 
+from edge.bundle.loader import Bundle
 from edge.config import Config
 from edge.daemon.cameras import Cameras
-from edge.errors import ConfigError, InputError
+from edge.daemon.control import answering
+from edge.daemon.guide import CameraGuide
+from edge.errors import InputError, NightgateError, NotRunningError
 from edge.operations.arming import note_camera
-from edge.operations.commission.presentations import (
-    LIVE,
-    MAX_SHOTS,
-    Presentation,
-    Shot,
-    present,
-    take_shot,
-)
-from edge.operations.commission.run import Result, commission
-from edge.operations.commission.trial import FRAMES
-from edge.pipeline import Pipeline, digest
+from edge.operations.commission.steps import Progress, modes_for, steps_of
+from edge.operations.control import ask
 from edge.store.lock import sole_terminal
-from edge.values import Band, Mode, Reason
+from edge.values import Band, Mode, Pair
+from edge.vision.detect import Detector
 from edge.vision.sighting import sight
 
 log = logging.getLogger(__name__)
 
-SHOWING_S = 3.0
-MAX_TRIES = 5
-_POSES = (
-    "straight on",
-    "a step nearer",
-    "a step further back",
-    "a little to the left",
-    "a little to the right",
-    "close up",
-    "a little higher",
-    "a little lower",
-)
-_PEOPLE = (("First person: stand", LIVE, 8), ("Second person: stand", LIVE, 8))
-_NO_EDGES = "Hold a laser print with a small face and wide margins, its edges far out"
-_BY_DAY = (
-    ("Hold a printed face", "print", 5),
-    (_NO_EDGES, "print", 3),
-    ("Hold a face on a screen", "screen", 8),
-)
-# A screen shows nothing in NIR, and neither does most inkjet colour, so they would prove nothing.
-_AT_NIGHT = (("Hold a black-and-white laser print of a face", "print", 12), (_NO_EDGES, "print", 4))
+POLL_S = 0.05
 
 
 class _Watcher:
@@ -67,74 +41,62 @@ class _Watcher:
 
 
 def commission_on_cameras(
-    config: Config, band: Band | None, ask: Callable[[str], None]
-) -> Iterator[Result]:
-    """Each mode that the fitted cameras have, or only `band`'s. `ask` returns once all is set."""
-    chosen, pipeline = _modes(config, band), Pipeline(config)
-    with (
-        sole_terminal(config.terminal.state),
-        closing(Cameras(config.cameras, _Watcher(config), patient=False)) as cameras,
-    ):
+    config: Config, band: Band | None, prompt: Callable[[str], None]
+) -> Iterator[Progress]:
+    """How each mode ended, or only `band`'s. `prompt` returns once all is set."""
+    chosen = modes_for(config, band)
+    with _guide_at_hand(config):
         for mode in chosen:
-            steps = [
-                (f"{action}, {_POSES[number % len(_POSES)]}.", kind)
-                for action, kind, count in (*_PEOPLE, *(_AT_NIGHT if mode == "nir" else _BY_DAY))
-                for number in range(count)
-            ]
-            shown = [
-                _showing(pipeline, cameras, mode, kind, f"[{mode} {n}/{len(steps)}] {text}", ask)
-                for n, (text, kind) in enumerate(steps, 1)
-            ]
-            yield commission(config, pipeline, mode, shown)
+            ask(config, "commission_begin", mode=mode)
+            try:
+                ended = _follow(config, mode, prompt)
+            finally:
+                # Or the door would stay out of service after a Ctrl-C.
+                with suppress(NightgateError):
+                    ask(config, "commission_cancel")
+            yield ended
 
 
-def _modes(config: Config, band: Band | None) -> list[Mode]:
-    fitted = config.cameras.fitted
-    if not fitted or (band and band not in fitted):
-        raise ConfigError(
-            f"No {band + ' ' if band else ''}camera is configured. Add it under [cameras], or "
-            "commission from recordings with --live and --attack."
-        )
-    possible = config.cameras.modes
-    return [mode for mode in possible if band is None or (mode == "nir") == (band == "nir")]
+def _follow(config: Config, mode: Mode, prompt: Callable[[str], None]) -> Progress:
+    steps = steps_of(mode)
+    while not (now := _progress(config)).is_over:
+        if now.phase == "waiting":
+            again = now.advice and f"{now.advice} Again: "
+            prompt(f"{again}[{mode} {now.done + 1}/{len(steps)}] {steps[now.done].prompt}")
+            ask(config, "commission_look", step=now.done)
+        time.sleep(POLL_S)
+    if now.phase == "stopped":
+        raise InputError(now.advice)
+    return now
 
 
-def _showing(
-    pipeline: Pipeline,
-    cameras: Cameras,
-    mode: Mode,
-    kind: str,
-    prompt: str,
-    ask: Callable[[str], None],
-) -> Presentation:
-    advice = ""
-    for _ in range(MAX_TRIES):
-        ask(advice + prompt)
-        shots, problem = _capture(pipeline, cameras, mode)
-        if len(shots) >= FRAMES:
-            return present(pipeline, kind, shots)
-        advice = f"No usable face ({problem.value}). {problem.hint} Again: "
-    raise InputError(
-        f"No usable face in {MAX_TRIES} tries ({problem.value}). Check the camera's aim and light. "
-        "In NIR, use a print that shows there, such as a black-and-white laser print."
-    )
+def _progress(config: Config) -> Progress:
+    if (found := ask(config, "commission_progress")) is None:
+        raise InputError("The terminal was reloaded or restarted meanwhile. Commission again.")
+    return Progress.model_validate(found)
 
 
-def _capture(pipeline: Pipeline, cameras: Cameras, mode: Mode) -> tuple[list[Shot], Reason]:
-    shots: dict[int, Shot] = {}
-    problem, started_s = Reason.TOO_FEW_FRAMES, time.monotonic()
-    while len(shots) < MAX_SHOTS and time.monotonic() - started_s < SHOWING_S:
-        pair = cameras.next_pair(0.2)
-        if pair is None or pair.time_s < started_s:
-            continue
-        # Samples must be exposed as faces will be at the door.
-        cameras.meter(sight(pair, pipeline.detector).place)
-        # Night can be commissioned by day: the visible stream is simply left out.
-        if mode == "nir":
-            pair = replace(pair, images={"nir": pair.images["nir"]})
-        shot = take_shot(pipeline, pair, mode)
-        if isinstance(shot, Shot):
-            shots[digest(shot.views[0])] = shot
-        else:
-            problem = shot
-    return list(shots.values()), problem
+@contextmanager
+def _guide_at_hand(config: Config) -> Iterator[None]:
+    """Inside it, the control socket answers for a guide: the daemon's, or else our own."""
+    try:
+        ask(config, "commission_progress")
+    except NotRunningError:
+        pass
+    else:
+        yield
+        return
+    state, detector = config.terminal.state, Detector(Bundle.of(config).load("detector"))
+
+    def next_pair(timeout_s: float) -> Pair | None:
+        if pair := cameras.next_pair(timeout_s):
+            # Samples must be exposed as faces will be at the door.
+            cameras.meter(sight(pair, detector).place)
+        return pair
+
+    with (
+        sole_terminal(state),
+        closing(Cameras(config.cameras, _Watcher(config), patient=False)) as cameras,
+        answering(state, CameraGuide(config, next_pair).actions),
+    ):
+        yield

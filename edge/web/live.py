@@ -5,8 +5,9 @@ from __future__ import annotations
 from flask import Blueprint, render_template, request
 
 from edge.operations.outlook import objection_to
-from edge.values import Box, Image
+from edge.values import Band, Box, Image, Observation
 from edge.vision.detect import shrink
+from edge.vision.light import as_grey
 from edge.web import words
 from edge.web.verdicts import STAGES, verdicts
 from edge.web.visit import Answer, config, data_url, running
@@ -43,13 +44,17 @@ def view() -> Answer:
         "tone": "good" if is_posing else last.tone,
         "mode": words.MODES[seen.mode],
         "stages": [each._asdict() for each in stages],
-        "bands": {
-            band: {
-                "picture": data_url(shrink(image, WIDEST / image.shape[1])),
-                "box": seen.place and _in_percent(seen.place, image),
-            }
-            for band, image in pair.images.items()
-        },
+        "bands": {band: _picture(band, image, seen) for band, image in pair.images.items()},
+    }
+
+
+def _picture(band: Band, image: Image, seen: Observation) -> dict[str, object]:
+    """As the terminal takes it: infrared has no colour, and at night nothing else is searched."""
+    small = shrink(image, WIDEST / image.shape[1])
+    place = seen.place if seen.mode in (band, "both") else None
+    return {
+        "picture": data_url(as_grey(small) if band == "nir" else small),
+        "box": place and _in_percent(place, image),
     }
 
 

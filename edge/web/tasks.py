@@ -82,6 +82,8 @@ class Tasks:
         done = enrol(self._config, self._pipeline, name, made, claim, consent, files)
         who, photos = done.person.name, count(len(done.added), "photo")
         summary = f"{who} is enrolled." if done.is_new else f"{who} was given {photos} more."
+        if files and any(each.band == "nir" for each in done.added):
+            summary += " A photo was taken as infrared. If it is not, add it again as visible."
         return Outcome(summary, person_id=done.person.id)
 
 

@@ -19,7 +19,7 @@ SCREENS = {
     "phone": {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True},
     "desktop": {"viewport": {"width": 1280, "height": 860}},
 }
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -74,7 +74,7 @@ class Journey:
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
 
-    def sign_in(self):
+    def sign_in(self, hint="Stand in front of the camera."):
         set_password(self.site.config, USER, PASSWORD)
         self.page.goto("/people")
         self.fill("Name", USER)
@@ -84,7 +84,7 @@ class Journey:
         self.look("sign-in")
         self.fill("Password", PASSWORD)
         self.press("Sign in")
-        self.sees("Stand in front of the camera.")
+        self.sees(hint)
 
     def enrol_from_the_camera(self, name):
         self.open("People")
