@@ -67,7 +67,7 @@ ADA = Observation(Reason.MATCH, "nir", live=True, person=Person("1", "Ada"), **J
     ("seen", "objection", "stage", "tone", "text"),
     [
         (Observation(Reason.TOO_FAR, "nir"), None, "Face", "doubt", "Too far"),
-        (Observation(Reason.BLURRED, "nir"), None, "Picture", "doubt", "Blurred"),
+        (Observation(Reason.BLURRED, "nir"), None, "Quality", "doubt", "Blurred"),
         (Observation(Reason.SPOOF, "nir", live=False, **JUDGED), None, "Liveness", "bad", "Looks"),
         (Observation(Reason.UNSURE, "nir", **JUDGED), None, "Liveness", "doubt", "Cannot tell"),
         (Observation(Reason.UNKNOWN, "nir", live=True, **JUDGED), None, "Identity", "bad", "Not"),

@@ -29,7 +29,7 @@ class Apart(Generic[Subject]):
     """`make(config, tell)` runs over there. What it tells comes to `listen`, during a `call`."""
 
     def __init__(
-        self, make: Callable[[Config, Tell], Subject], config: Config, listen: Tell = print
+        self, make: Callable[[Config, Tell], Subject], config: Config, listen: Tell = lambda _: None
     ) -> None:
         ours, theirs = socket.socketpair()
         with theirs:

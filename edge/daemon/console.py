@@ -109,7 +109,7 @@ class Console(Worker):
             with self._changing:
                 if self.stopping.is_set():
                     return
-                if not services.sessions.is_shared:
+                if self._shared and not services.sessions.is_shared:
                     self.unshare()
                 services.uploads.expire()
                 self._own = self._own or self._listen()

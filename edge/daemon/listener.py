@@ -97,6 +97,6 @@ def _bound(app: Callable[..., Any], host: str, ports: Sequence[int], tls: _Tls |
 
 
 def _own_addresses() -> list[str]:
-    """Loopback last."""
     found = (each.ip for adapter in ifaddr.get_adapters() for each in adapter.ips)
-    return sorted((address for address in found if isinstance(address, str)), key=is_loopback)
+    outward = [each for each in found if isinstance(each, str) and not is_loopback(each)]
+    return outward or ["127.0.0.1"]

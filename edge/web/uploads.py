@@ -58,8 +58,12 @@ class Uploads:
             if batch.size > MAX_BYTES or batch.files > MAX_FILES:
                 raise InputError(_TOO_MUCH)
             _write(Path(batch.folder.name, relative), content, path)
+            self._named(name)
         except BaseException:
-            self.discard()
+            # This batch, whether or not another has replaced it meanwhile.
+            with self._changing:
+                batch.folder.cleanup()
+                self._batch = None if self._batch is batch else self._batch
             raise
 
     def take(self, name: str) -> tuple[Path, ExitStack]:

@@ -9,7 +9,7 @@ from edge.operations.status import State
 from edge.values import ATTACKS, Observation, Reason
 from edge.web import words
 
-STAGES = ("Face", "Picture", "Liveness", "Identity", "Access", "Door")
+STAGES = ("Face", "Quality", "Liveness", "Identity", "Access", "Door")
 
 _NO_FACE = {Reason.NO_FACE, Reason.TOO_FAR, Reason.CROWDED, Reason.LENS_COVERED, Reason.ERROR}
 
@@ -33,9 +33,9 @@ def _reached(seen: Observation, objection: Reason | None, state: State) -> Itera
         return
     yield Verdict("Face", "good", "Near enough")
     if "liveness" not in seen.took_s:
-        yield Verdict("Picture", "doubt", why)
+        yield Verdict("Quality", "doubt", why)
         return
-    yield Verdict("Picture", "good", "Clear")
+    yield Verdict("Quality", "good", "Clear")
     if not seen.live:
         tone: Literal["bad", "doubt"] = "bad" if seen.reason in ATTACKS else "doubt"
         yield Verdict("Liveness", tone, f"{why} · {seen.liveness:.2f}")

@@ -107,7 +107,7 @@ async function refresh(part) {
 }
 
 function showView(viewer, view) {
-  Object.assign(viewer.querySelector("[data-hint]"), { textContent: view.hint });
+  viewer.querySelector("[data-hint]").textContent = view.hint;
   viewer.dataset.tone = view.tone;
   for (const figure of viewer.querySelectorAll("[data-band]")) {
     const band = view.bands[figure.dataset.band];
@@ -127,6 +127,8 @@ function showView(viewer, view) {
 
 document.querySelectorAll("[data-refresh]").forEach(refresh);
 for (const viewer of document.querySelectorAll("[data-view]")) {
+  const bands = viewer.querySelector(".bands");
+  bands.addEventListener("click", () => bands.classList.toggle("large"));
   const lost = () => showView(viewer, { hint: LOST, tone: "bad", bands: {} });
   keepAsking(viewer.dataset.view, VIEW_PAUSE_MS, (view) => showView(viewer, view), lost);
 }
