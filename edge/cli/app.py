@@ -24,6 +24,7 @@ def main() -> None:
         commission,
         console,
         demo,
+        doctor,
         door,
         events,
         flash,
@@ -45,6 +46,7 @@ def main() -> None:
     app.callback()(version.options)
     app.command()(demo.demo)
     app.command()(init.init)
+    app.command()(doctor.doctor)
     app.command()(terminal.run)
     app.command()(terminal.replay)
     app.command()(inspection.inspect)
