@@ -9,6 +9,7 @@ import pytest
 from support.site import json_lines, on_disk, sql
 from test_photos import STORED
 
+from edge.matching import gallery
 from edge.operations.consent import consents_of
 from edge.operations.directory import rename_person, show_person
 from edge.operations.export_people import export_people
@@ -99,7 +100,7 @@ def test_a_dry_run_foretells_each_row_and_stores_nothing(site, take):
     assert everything(site) == before
     assert outcomes(foretold) == outcomes(take(text, sync=True))
     assert outcomes(foretold) == "suspended added refused refused refused"
-    assert "already enrolled as Ada" in said(foretold[2])
+    assert "already enrolled as Ada" in said(foretold[3])
 
 
 def test_every_orientation_and_format_enrols_as_the_same_person(site, take):
@@ -155,7 +156,7 @@ def test_the_command_names_bad_rows_and_who_needs_a_better_photo(site, take):
 def test_a_folder_for_each_person(site, take):
     files = {"Ada/1.jpg": "a.jpg", "Ada's twin/1.jpg": "a.jpg", "Ben/old/1.jpg": "b.jpg"}
     files |= {"Cy/notes.txt": "a.jpg", "__MACOSX/Ada/._1.jpg": "a.jpg", "loose.jpg": "b.jpg"}
-    stray, ada, twin, ben, cy = take(folder_of(site, files))
+    stray, ada, ben, cy, twin = take(folder_of(site, files))
     assert "nobody's folder" in said(stray)
     assert (ada.outcome, cy.needs_photo) == ("added", True)
     assert "already enrolled as Ada" in said(twin)
@@ -204,6 +205,16 @@ def test_another_face_never_takes_over_a_record(site, take, row):
     before = everything(site)
     assert outcomes(take(f"card,id,name,photo\n9,{row}")) == "refused"
     assert everything(site) == before
+
+
+def test_a_face_that_the_grown_gallery_allows_is_not_left_for_a_second_import(
+    site, take, monkeypatch
+):
+    # Thresholds rise with the gallery. Here one photo is a lookalike of everyone, and two are not.
+    monkeypatch.setattr(gallery, "threshold", lambda _tail, size, _rate: -1 if size < 2 else 0.9)
+    text = "id,name,photo\n1,Ada,a.jpg\n2,Ben,b.jpg\n1,Ada,a2.jpg"
+    assert [(each.name, each.outcome) for each in take(text)][-1] == ("Ben", "added")
+    assert outcomes(take(text, NoModels())) == "unchanged unchanged unchanged"
 
 
 def test_a_name_that_the_spreadsheet_lost_replaces_none(site, take):

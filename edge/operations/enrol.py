@@ -50,7 +50,11 @@ class Enrolment:
         ]
 
 
-class UnlikeError(InputError):
+class FaceError(InputError):
+    """The face does not fit with who is enrolled."""
+
+
+class UnlikeError(FaceError):
     """The photos do not all show the one person whom they are meant to."""
 
 
@@ -152,7 +156,7 @@ class Register:
         candidates = [p for p in named if any(p in each for each in passed.values())][:1] or named
         for label, each in passed.items():
             for other in each - set(candidates):
-                raise InputError(
+                raise FaceError(
                     f"{label}: this face is already enrolled as {other.name} ({other.id}). Use "
                     "that name, or remove them first. Twins cannot be told apart, and need "
                     "another way in."

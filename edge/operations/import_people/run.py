@@ -16,7 +16,14 @@ from edge.errors import InputError
 from edge.operations.audit import audit
 from edge.operations.consent import record_consent
 from edge.operations.directory import listing_of
-from edge.operations.enrol import Enrolment, Made, Register, UnlikeError, usable_templates
+from edge.operations.enrol import (
+    Enrolment,
+    FaceError,
+    Made,
+    Register,
+    UnlikeError,
+    usable_templates,
+)
 from edge.operations.gallery import load_enrolled
 from edge.operations.import_people.cells import is_garbled
 from edge.operations.import_people.identify import Candidates, identify, was_erased
@@ -55,10 +62,6 @@ class _SkipError(Exception):
     """The row is sound, and is not an import's to act on."""
 
 
-class _LaterError(Exception):
-    """Another row of the same name may show whose row this is."""
-
-
 def run_import(
     config: Config, plan: Plan, pipeline: Pipeline | None = None, dry_run: bool = False
 ) -> Iterator[Result]:
@@ -79,6 +82,7 @@ class _Import:
         self._updater = Updater(database, config, plan)
         self._called = Counter(row.label.casefold() for row in plan.rows)
         self._rows_of: dict[str, Row] = {}
+        self._doubted: list[tuple[Row, Result]] = []
 
     @cached_property
     def _pipeline(self) -> Pipeline:
@@ -93,13 +97,23 @@ class _Import:
         for leaver in self._plan.leavers:
             outcome: Outcome = "suspended" if self._suspend(leaver, "sync") else "unchanged"
             yield Result("not listed", leaver.name, outcome, leaver.person)
-        later = []
-        for row in self._plan.rows:
-            try:
-                yield self._result(row, may_wait=True)
-            except _LaterError:
-                later.append(row)
-        yield from (self._result(row, may_wait=False) for row in later)
+        # A face is judged by who is enrolled so far. Refused ones are tried until nothing more
+        # changes, or a second import would take them.
+        rows = self._plan.rows
+        while rows:
+            self._doubted, known, added = [], len(self._rows_of), 0
+            for row in rows:
+                if result := self._result(row):
+                    added += result.photos_added
+                    yield result
+            rows = [row for row, _ in self._doubted]
+            if not added and not (
+                len(self._rows_of) > known and any(map(self._has_namesake, rows))
+            ):
+                break
+            # Measured afresh, as the next import would.
+            vars(self).pop("_register", None)
+        yield from (self._still_suspended(row, result) for row, result in self._doubted)
 
     def _suspend(self, who: Listing, how: SuspendedBy) -> bool:
         with self._turn():
@@ -110,7 +124,8 @@ class _Import:
             people.set_suspended_by(self._database, now.person, how)
         return True
 
-    def _result(self, row: Row, may_wait: bool) -> Result:
+    def _result(self, row: Row) -> Result | None:
+        """None if the face is refused, which is not yet final."""
         result = Result(row.where, row.label, problems=list(row.problems))
         try:
             if not row.problems:
@@ -118,11 +133,15 @@ class _Import:
         except _SkipError as why:
             return Result(row.where, row.label, "skipped", notes=[str(why)])
         except InputError as error:
-            if may_wait and isinstance(error, UnlikeError) and self._has_namesake(row):
-                raise _LaterError from error
             result.problems.append(str(error))
+            if isinstance(error, FaceError):
+                self._doubted.append((row, result))
+                return None
+        return self._still_suspended(row, result)
+
+    def _still_suspended(self, row: Row, result: Result) -> Result:
+        """A mistake elsewhere in a row that says so must not keep the door open to them."""
         if result.outcome == "refused" and row.terms.get("suspended"):
-            # A mistake elsewhere in the row must not keep the door open to them.
             found = identify(self._database, row)
             sure = self._is_sure(row, found)
             if sure and self._suspend(found.people[0], "column"):
