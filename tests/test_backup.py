@@ -12,11 +12,12 @@ import numpy as np
 import pytest
 from fixtures import make_backup
 from support.acting import filmed, nobody, only, scene
+from support.fleet import linked, names
 from support.paths import BIN
 from support.peers import wait_until
 from support.site import Installation, access, grants, reasons, sql
+from support.traces import enrol_in_full, found_in_folder
 from test_daemon import fit_cameras
-from test_privacy import enrol_in_full, found_in_folder
 
 from edge.cli.backup import _passphrase
 from edge.errors import InputError, StoreError
@@ -54,10 +55,6 @@ def new(site):
 def save(site):
     back_up(site.config, file := site.folder / "gate.backup", WORDS)
     return file
-
-
-def names(site):
-    return [person.name for person in list_people(site.config)]
 
 
 def tree(folder):
@@ -219,14 +216,25 @@ def test_an_interrupted_restore_admits_nobody_until_it_is_run_again(site, new, m
     assert len(photos_of(new.config, "Ada")) == 1
 
 
-def test_an_operators_restore_is_accepted_only_by_a_sync(site, new):
-    site.state.mkdir()
-    (site.state / "fleet").mkdir()
-    (site.state / "fleet/operator.key").touch()
-    restore(new.config, save(site), WORDS)
+def test_a_fleets_restored_terminal_and_operator_learn_who_was_revoked(fleet, site):
+    gate = fleet.add("gate")
+    site.enrol("Ada", COLLINS), site.enrol("Ben", HOPPER), fleet.sync()
+    with linked(gate):
+        wait_until(lambda: names(gate) == ["Ada", "Ben"])
+    files = save(gate), save(site)
+    remove_person(site.config, "Ada"), fleet.sync()
+    shutil.rmtree(gate.state)
+    (site.state / "nightgate.db").unlink()
+    for each, file in zip((gate, site), files, strict=True):
+        restore(each.config, file, WORDS)
+        assert (names(each), latched(each)) == (["Ada", "Ben"], {"restored"})
     with pytest.raises(InputError, match="fleet sync --force"):
-        accept(new.config)
-    assert latched(new) == {"restored"}
+        accept(site.config)
+    fleet.sync(force=True)
+    assert (names(site), latched(site)) == (["Ben"], set())
+    with linked(gate):
+        wait_until(lambda: not latched(gate))
+        assert names(gate) == ["Ben"]
 
 
 def test_the_age_is_told_only_where_the_clocks_allow(site, monkeypatch):
