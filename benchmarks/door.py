@@ -36,12 +36,13 @@ def to_the_byte_ms(terminal: Terminal, pipeline: Stamped, board: int, visit: lis
     for pair in visit:
         terminal.handle(pair)
         if terminal.gauges.decisions["match"] > granted:
-            select.select([board], [], [], 1)
+            if not select.select([board], [], [], 1)[0]:
+                break
             took_ms = 1000 * (time.perf_counter() - pipeline.decided_s)
             terminal.finish_pulse()
             os.read(board, 64)
             return took_ms
-    raise SystemExit("A visit was not granted, so its time means nothing.")
+    raise SystemExit("A visit did not unlock, so its time means nothing.")
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ The line has no timer, and a Raspberry Pi keeps driving it if we die: see docs/w
 from __future__ import annotations
 
 import errno
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 DEVICES = Path("/dev")
 # Raspberry Pi 5, Pi 4, earlier Pis and Jetson Orin. A chip's number changes between kernels.
+OLD_EDGE_S = 1.0
 HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835", "tegra234-gpio")
 DEBOUNCE = timedelta(milliseconds=10)
 
@@ -71,6 +73,8 @@ class GpioBoard(Board):
                 edge.line_offset
                 for edge in edges
                 if (edge.event_type is edge.Type.RISING_EDGE) != (edge.line_offset in self._closed)
+                # After a stall, a press of the exit button may be long past.
+                and time.monotonic() - edge.timestamp_ns / 1e9 < OLD_EDGE_S
             }
             self._closed = (self._read_inputs() - moved) | (moved - self._closed)
         return self._closed

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from firmware_bridge.board import MAX_PULSE_S, Board
@@ -48,6 +49,10 @@ class WaveshareBoard(Board):
             self._closed = self._ask(self._read_inputs).on
 
     def close(self) -> None:
+        # An unlock whose answer was lost may have been carried out.
+        if not self._locked:
+            with suppress(RelayError):
+                self._line.write(self._switch_off.frame)
         self._line.close()
 
     def unlock(self, seconds: float) -> None:
@@ -56,7 +61,10 @@ class WaveshareBoard(Board):
         self._locked = False
         self._command(Request(self._address, WRITE_COIL, PULSE_REGISTER + self._channel - 1, steps))
         # The shortest pulses can be over before they are read back.
-        if self._channel not in self._ask(self._read_coils).on and time.monotonic() < ends_s:
+        coils = self._receive(self._send(self._read_coils), wait=True) or self._ask(
+            self._read_coils
+        )
+        if self._channel not in coils.on and time.monotonic() < ends_s:
             raise self._error(
                 f"did not switch relay {self._channel} on. Check `channel`, "
                 "and that the board is a Waveshare with a timed pulse"

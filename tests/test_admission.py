@@ -7,6 +7,9 @@ from support.acting import filmed, moved, only, save, scene
 from support.peers import OFF, ON
 from support.site import access, json_lines, reasons
 
+from edge.capture.recording import paired
+from edge.daemon.doorway import Doorway
+from edge.daemon.terminal import Terminal
 from edge.errors import InputError
 from edge.operations import clock, rules
 from edge.operations.arming import arm_by_force
@@ -88,6 +91,24 @@ def test_a_latch_denies_until_it_is_lifted(site, board, visit, latch):
     assert access(site.play(visit))[0]["unlocked"]
 
 
+def test_someone_who_waits_until_the_rules_allow_it_is_let_in(site, board, visit):
+    set_latch(site.config, "lockdown", on=True)
+    with Terminal(site.config, site.pipeline, lambda _: None, True).running() as terminal:
+        for number, pair in enumerate(paired(filmed(visit[0], 16))):
+            if number == 8:
+                terminal.doorway.keeper.lift("lockdown")
+            terminal.handle(pair)
+        terminal.finish_pulse()
+    assert (reasons(site.events()), board.commands) == (["lockdown", "match"], [OFF, ON, OFF])
+
+
+def test_a_running_terminal_follows_the_systems_time_zone(site, monkeypatch):
+    for zone in ("Asia/Tokyo", "UTC"):
+        monkeypatch.setenv("TZ", zone)
+        Doorway(site.config, print, False)
+        assert str(site.config.clock.time_zone) == zone
+
+
 def test_someone_who_waits_far_away_is_beckoned_once_and_a_passer_by_never(site, visit):
     far = {"vis": moved(visit[0]["vis"], zoom=0.4)}
     assert site.play(filmed(far, 15)) == []
@@ -113,8 +134,9 @@ def test_a_change_that_would_mislead_is_refused(site, visit):
     rules.set_terms(site.config, "Ada", {"groups": ("Staff",), "card": "42"})
     with pytest.raises(InputError, match="still has people"):
         rules.remove_group(site.config, "staff")
-    with pytest.raises(InputError, match="Card 42 is Ada's"):
-        rules.set_terms(site.config, "Ben", {"card": "0042"})
+    for same in ("0042", "18:42", str(18 * 2**16 + 42)):
+        with pytest.raises(InputError, match="42 is Ada's"):
+            rules.set_terms(site.config, "Ben", {"card": same})
     backwards = {"valid_from": date(2027, 2, 1), "valid_until": date(2027, 1, 1)}
     with pytest.raises(InputError, match=r"^it would end on 2027-01-01"):
         rules.set_terms(site.config, "Ben", backwards)

@@ -103,9 +103,14 @@ def test_another_unit_and_channel_switch_on_and_off(cable):
 
 def test_the_pulse_ends_without_the_host(relay, server):
     relay.unlock(0.5)
-    relay.close()
     wait_until(lambda: not server.relays)
     assert server.requests.count(OFF) == 1
+
+
+def test_closing_after_a_fault_ends_a_pulse_that_may_have_begun(relay, server):
+    relay.unlock(30)
+    relay.close()
+    wait_until(lambda: server.requests.count(OFF) == 2)
 
 
 def test_a_relay_that_does_not_come_on_is_no_unlock(relay, server):

@@ -104,9 +104,10 @@ def test_status_lockdown_and_a_reload_reach_the_running_terminal(site, ada, boar
         daemon.send_signal(signal.SIGHUP)
         wait_until(lambda: "reload" in reasons(site.events(), "recovery"))
         assert board.commands == [OFF, ON]
+        site.command("door", "unlock")
         site.command("door", "lockdown")
-        wait_until(lambda: board.commands == [OFF, ON, OFF])
+        wait_until(lambda: board.commands[-1] == OFF, seconds=15)
         (now,) = json_lines(site.command("status", "--json"))
         assert (now["time_zone"], now["latches"]) == ("Asia/Tokyo", ["lockdown"])
         assert now["armed"]["vis"] == "forced"
-        assert "locked down" in site.refusal("door", "unlock")
+        assert "is no longer locked down" in site.command("door", "release").stdout

@@ -18,6 +18,7 @@ from edge.daemon.doorway import Doorway
 from edge.errors import DoorError
 from edge.operations import clock
 from edge.operations.arming import arm_by_force
+from edge.operations.last_config import keep_config
 from edge.operations.latches import set_latch
 from edge.operations.rules import set_terms
 from edge.simulate.people import COLLINS
@@ -110,6 +111,7 @@ def test_a_lockdown_ends_a_pulse_outlives_a_restart_and_never_stops_the_exit(sit
         controller.set_input(CONTACT, True)
         wait_until(lambda: not controller.unlocked)
     assert doorway.told == ["exit_requested"]
+    assert [seconds < 25 for seconds in controller.pulses] == [True, True]
 
 
 def test_alarms_are_raised_and_tamper_holds_until_cleared(site, controller):
@@ -140,6 +142,19 @@ def test_on_a_panel_a_match_becomes_a_card_number_and_no_card_denies(site, contr
     bits = "".join(str(int(bit)) for _, _, bit in controller.chip.wiegand())
     assert bits == "0" + "00010010" + "0011000000111001" + "1"
     wait_until(lambda: controller.chip.is_high(GREEN) or controller.chip.pulses(GREEN))
+
+
+def test_a_typo_in_the_configuration_does_not_stop_door_off(site, board, monkeypatch):
+    site.state.mkdir()
+    keep_config(site.config)
+    site.configure("unlock_secs = 3")
+    monkeypatch.setenv("NIGHTGATE_STATE", str(site.state))
+    assert "last ran on" in site.command("door", "off").stderr
+    assert board.commands == [OFF]
+
+
+def test_a_lockdown_of_a_folder_with_no_terminal_is_refused(site):
+    assert "nothing was done" in site.refusal("door", "lockdown")
 
 
 def test_the_door_test_stops_at_the_first_part_that_fails(site, board):

@@ -60,6 +60,33 @@ def test_an_opening_with_no_cause_is_forced_even_soon_after_a_valid_one():
     assert story(*steps)[-1] == (12, "forced_open")
 
 
+def test_the_next_in_a_queue_keeps_their_pulse_as_the_door_swings_shut():
+    steps = [
+        (11, "contact"),
+        (15, "contact"),
+        (16, "grant"),
+        (16.2, ""),
+        (18, "contact"),
+        (18.5, ""),
+    ]
+    assert story((10, "grant"), *steps)[3:] == [
+        (16, "unlocked"),
+        (18, "entry_taken"),
+        (18.5, "locked"),
+    ]
+
+
+def test_a_stuck_switch_excuses_openings_only_for_a_while():
+    assert story((10, "reader"), (39, "reader"), (100, "reader contact")) == [(100, "forced_open")]
+
+
+def test_a_panel_gives_extra_time_too_and_a_lockdown_ends_it():
+    shut = logic.sense(logic.DoorState(), CONFIG, frozenset(), 0)[0]
+    expected = logic.expect(shut, CONFIG, ADA, True, 0)
+    for door, told in (expected, "entry_taken"), (logic.lock_down(expected, 1), "forced_open"):
+        assert logic.sense(door, CONFIG, frozenset({"contact"}), 9)[1][-1].happening == told
+
+
 def test_a_bouncing_contact_raises_no_alarm():
     told = story((10, "grant"), (11, "contact"), (15, ""), (15.05, "contact"), (15.1, ""))
     assert [what for _, what in told] == ["unlocked", "entry_taken", "locked"]
@@ -102,6 +129,7 @@ class AnyHistory(RuleBasedStateMachine):
     @rule(uptime=st.floats(0, 1e6))
     def restart(self, uptime):
         self.door, self.now, self.allowed, self.last = logic.DoorState(), uptime, {}, None
+        self.has_opened = False
 
     @rule()
     def unplug(self):
@@ -116,6 +144,7 @@ class AnyHistory(RuleBasedStateMachine):
         self.door = logic.admit(self.door, self.config, ADA, extra_time, self.now)
         until = self.now + max(self.config.unlock_s, 10 * extra_time)
         self.allowed["grant"] = max(until, self.allowed.get("grant", 0))
+        self.has_opened = False
         assert self.door.relock_at_s(self.now) >= until
 
     @rule()
@@ -124,16 +153,18 @@ class AnyHistory(RuleBasedStateMachine):
 
     @rule()
     def lock_down(self):
-        self.door = logic.lock_down(self.door)
+        self.door = logic.lock_down(self.door, self.now)
         self.allowed.pop("grant", None)
 
     @rule(active=st.frozensets(st.sampled_from(["contact", "exit", "tamper", "reader"])))
     def sense(self, active):
         self.door, _ = logic.sense(self.door, self.config, active, self.now)
-        if self.last is not None and "contact" in self.last - active:
-            self.allowed = {}
         if self.last is not None and "exit" in active - self.last and self.config.exit_unlocks:
-            self.allowed["exit"] = self.now + self.config.unlock_s
+            self.allowed["exit"], self.has_opened = self.now + self.config.unlock_s, False
+        if "contact" in active - (self.last or set()):
+            self.has_opened = True
+        if self.has_opened and "contact" in (self.last or set()) - active:
+            self.allowed = {}
         self.last = active
 
     @invariant()

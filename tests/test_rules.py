@@ -88,6 +88,7 @@ def test_hours_as_people_write_them(typed):
     ("typed", "message"),
     [
         ("Mon-Fri 9:00-5:00", "by day or by night"),
+        ("Mon-Fri 9:00-12:00, 1:30-5:30", "by day or by night"),
         ("Mon-Fri 9-5", "24-hour clock"),
         ("Mon 09:00-05:00pm", "24-hour clock"),
         ("Mon 09:00-05:00 pm", "'pm' is not a day"),
@@ -161,7 +162,7 @@ def test_card_numbers(typed, bits, expected):
     assert card_of(Config(door=door), Terms(card=typed)) == (expected and Card(*expected, bits))
 
 
-@pytest.mark.parametrize("typed", ["18:65536", "4294967296", "1.2E+6", "-5", "x"])
+@pytest.mark.parametrize("typed", ["18:65536", "4294967296", "1.2E+6", "-5", "x", "12,345"])
 def test_what_is_no_card_number_is_refused(typed):
     with pytest.raises(InputError, match="18:12345"):
         revised(Terms(), {"card": typed})

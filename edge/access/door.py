@@ -13,6 +13,7 @@ from edge.values import Person
 GRACE_S = 1.0
 EXTRA_TIME_FACTOR = 2
 NEVER = -math.inf
+_EXCUSES = frozenset[Input]({"exit", "reader"})
 
 Happening = Literal[
     "entry_taken", "entry_not_taken", "exit_requested", "forced_open", "held_open", "door_secured"
@@ -31,6 +32,8 @@ class Entry:
 
     person: Person | None
     until_s: float
+    held_at_s: float
+    found_it_open: bool
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,12 @@ class DoorState:
     entry_until_s: float = NEVER
     exit_until_s: float = NEVER
     """The two pulses are kept apart, since a lockdown ends only the first."""
+    is_used: bool = False
+    """Whether the door has opened since the newest pulse began. If so, it relocks as it shuts."""
     valid_until_s: float = NEVER
-    """An opening before this is not forced."""
+    """An opening before this is not forced, whether or not anyone is waiting."""
+    pressed_s: float = NEVER
+    """When the exit button or the card reader last became active."""
     waiting: tuple[Entry, ...] = ()
     held_at_s: float = NEVER
     """If it is open then, it is held."""
@@ -61,8 +68,8 @@ class DoorState:
 def admit(
     door: DoorState, config: DoorConfig, person: Person | None, extra_time: bool, now_s: float
 ) -> DoorState:
-    pulse_s = max(config.unlock_s, config.long_unlock_s if extra_time else 0)
-    door = replace(door, entry_until_s=max(door.entry_until_s, now_s + pulse_s))
+    until_s = max(door.entry_until_s, now_s + _pulse_s(config, extra_time))
+    door = replace(door, entry_until_s=until_s, is_used=False)
     return expect(door, config, person, extra_time, now_s)
 
 
@@ -70,19 +77,19 @@ def expect(
     door: DoorState, config: DoorConfig, person: Person | None, extra_time: bool, now_s: float
 ) -> DoorState:
     """Someone is about to come in, whether we or a panel unlocked for them."""
-    until_s = max(door.entry_until_s, now_s + config.unlock_s) + GRACE_S
+    if config.inputs.contact is None:
+        return door
+    until_s = now_s + _pulse_s(config, extra_time) + GRACE_S
     held_at_s = now_s + config.held_open_s * (EXTRA_TIME_FACTOR if extra_time else 1)
-    watched = (Entry(person, until_s),) if config.inputs.contact is not None else ()
-    return replace(
-        door,
-        valid_until_s=max(door.valid_until_s, until_s),
-        held_at_s=max(door.held_at_s, held_at_s),
-        waiting=door.waiting + watched,
-    )
+    entry = Entry(person, until_s, held_at_s, door.is_open)
+    if door.is_open:
+        door = replace(door, held_at_s=max(door.held_at_s, held_at_s))
+    return replace(door, waiting=(*door.waiting, entry))
 
 
-def lock_down(door: DoorState) -> DoorState:
-    return replace(door, entry_until_s=NEVER)
+def lock_down(door: DoorState, now_s: float) -> DoorState:
+    cut = (replace(each, until_s=min(each.until_s, now_s + GRACE_S)) for each in door.waiting)
+    return replace(door, entry_until_s=NEVER, waiting=tuple(cut))
 
 
 def lose_board(door: DoorState) -> DoorState:
@@ -94,34 +101,62 @@ def sense(
     door: DoorState, config: DoorConfig, active: frozenset[Input], now_s: float
 ) -> tuple[DoorState, list[Notice]]:
     """One reading of the inputs. Call it often, for it also lets time pass."""
-    before, notices = door.active, []
-    door = replace(door, active=active)
-    if before is not None and "exit" in active - before:
-        notices.append(Notice("exit_requested"))
-        if config.exit_unlocks:
-            door = replace(door, exit_until_s=now_s + config.unlock_s)
-    if active & {"exit", "reader"}:
-        door = replace(
-            door, valid_until_s=max(door.valid_until_s, now_s + config.unlock_s + GRACE_S)
-        )
-    was_open = "contact" in (before or ())
+    before, was_open = door.active, door.is_open
+    door, late = _give_up_on_entries(replace(door, active=active), now_s)
+    door, notices = _switches(door, config, active - (active if before is None else before), now_s)
     if door.is_open and not was_open:
-        door = replace(door, held_at_s=max(door.held_at_s, now_s + config.held_open_s))
         # Found open at start, it may have been opened for any good reason.
-        if before is not None and now_s > door.valid_until_s:
-            door, notices = replace(door, forced=True), [*notices, Notice("forced_open")]
+        door, moved = _opened(door, config, now_s, is_seen=before is not None)
     elif not door.is_open and (was_open or door.forced or door.held):
-        notices += [Notice("door_secured")] * (door.forced or door.held)
-        door = DoorState(valid_until_s=now_s + GRACE_S, active=active, waiting=door.waiting)
+        door, moved = _shut(door, now_s)
+    else:
+        moved = []
     if door.is_open and not door.held and now_s >= door.held_at_s:
-        door, notices = replace(door, held=True), [*notices, Notice("held_open")]
-    return _settle_entries(door, notices, now_s)
+        door, moved = replace(door, held=True), [*moved, Notice("held_open")]
+    return door, [*late, *notices, *moved]
 
 
-def _settle_entries(
-    door: DoorState, notices: list[Notice], now_s: float
-) -> tuple[DoorState, list[Notice]]:
-    late = [Notice("entry_not_taken", each.person) for each in door.waiting if each.until_s < now_s]
+def _pulse_s(config: DoorConfig, extra_time: bool) -> float:
+    return max(config.unlock_s, config.long_unlock_s if extra_time else 0)
+
+
+def _give_up_on_entries(door: DoorState, now_s: float) -> tuple[DoorState, list[Notice]]:
+    """Whoever found the door open may have walked in, so nothing is said of them."""
+    late = [each for each in door.waiting if each.until_s < now_s and not each.found_it_open]
     waiting = tuple(each for each in door.waiting if each.until_s >= now_s)
-    taken = [Notice("entry_taken", each.person) for each in waiting if door.is_open]
-    return replace(door, waiting=() if door.is_open else waiting), [*notices, *late, *taken]
+    return replace(door, waiting=waiting), [Notice("entry_not_taken", e.person) for e in late]
+
+
+def _switches(
+    door: DoorState, config: DoorConfig, pressed: frozenset[Input], now_s: float
+) -> tuple[DoorState, list[Notice]]:
+    if pressed & _EXCUSES:
+        door = replace(door, pressed_s=now_s)
+    # One that is stuck must not silence the alarm for ever.
+    if _EXCUSES & (door.active or frozenset()) and now_s - door.pressed_s <= config.held_open_s:
+        door = replace(door, valid_until_s=now_s + config.unlock_s + GRACE_S)
+    if "exit" in pressed and config.exit_unlocks:
+        door = replace(door, exit_until_s=now_s + config.unlock_s, is_used=False)
+    return door, [Notice("exit_requested")] * ("exit" in pressed)
+
+
+def _opened(
+    door: DoorState, config: DoorConfig, now_s: float, is_seen: bool
+) -> tuple[DoorState, list[Notice]]:
+    is_valid = door.waiting or door.relock_at_s(now_s) or now_s <= door.valid_until_s
+    is_forced = is_seen and not is_valid
+    notices = [Notice("entry_taken", each.person) for each in door.waiting]
+    held_at_s = max([now_s + config.held_open_s, *(each.held_at_s for each in door.waiting)])
+    door = replace(
+        door, is_used=True, waiting=(), held_at_s=held_at_s, forced=door.forced or is_forced
+    )
+    return door, notices + [Notice("forced_open")] * is_forced
+
+
+def _shut(door: DoorState, now_s: float) -> tuple[DoorState, list[Notice]]:
+    """A pulse that began as the door swung shut is the next person's, and stays."""
+    notices = [Notice("door_secured")] * (door.forced or door.held)
+    if door.is_used:
+        door = replace(door, entry_until_s=NEVER, exit_until_s=NEVER, valid_until_s=NEVER)
+    valid_until_s = max(door.valid_until_s, now_s + GRACE_S)
+    return replace(door, valid_until_s=valid_until_s, forced=False, held=False), notices

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edge.access.evidence import ATTACK_FRAMES, Outcome, Visit, leave, next_in_line, weigh
 from edge.values import Floats, Mode, Observation, Reason
@@ -68,6 +68,12 @@ class Doorkeeper:
         if 0 < visit.attacks < ATTACK_FRAMES and not visit.granted:
             verdicts += self._attempt(now_s)
         return verdicts
+
+    def forget_match(self) -> None:
+        """The visit in progress may earn its grant again, with fresh frames."""
+        if visit := self._visit:
+            denials = tuple(outcome for outcome in visit.reported if not outcome.granted)
+            self._visit = replace(visit, run=None, reported=denials)
 
     def _is_another_face(self, seen: Observation) -> bool:
         """In a close queue, the next person takes over the track of the one before."""

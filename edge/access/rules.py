@@ -25,11 +25,16 @@ def _hours(typed: str) -> str:
 
 
 def _card(typed: str) -> str:
+    """One spelling for each card, so that no two people can hold the same."""
     found = re.fullmatch(r"(?:([0-9]{1,5})\s*[:,/ -]\s*)?0*([0-9]{1,10})", typed.strip())
     facility, number = (found[1], int(found[2])) if found else (None, 2**32)
-    if number >= (2**16 if facility else 2**32) or int(facility or 0) >= 2**16:
+    # 12,345 may be one number.
+    is_unclear = re.fullmatch(r"[1-9][0-9]{0,2}[, ][0-9]{3}", typed.strip())
+    if is_unclear or number >= (2**16 if facility else 2**32) or int(facility or 0) >= 2**16:
         raise ValueError("should be a number, or a facility and a number as in 18:12345")
-    return f"{int(facility)}:{number}" if facility else str(number)
+    if facility:
+        return f"{int(facility)}:{number}"
+    return str(number) if number < 2**16 else "{}:{}".format(*divmod(number, 2**16))
 
 
 class Terms(Strict):
@@ -57,7 +62,7 @@ class Group(Strict):
     )
 
     def reaches(self, terminal: str) -> bool:
-        return any(fnmatchcase(terminal, pattern) for pattern in self.terminals)
+        return any(fnmatchcase(terminal.lower(), pattern.lower()) for pattern in self.terminals)
 
 
 class Rules(Strict):

@@ -66,6 +66,16 @@ def windows(hours: str) -> tuple[Window, ...]:
     return tuple(found)
 
 
+def nights(hours: str) -> list[str]:
+    """Each window that runs past midnight, in words, for 08:30-05:30 may be a slip."""
+    late = () if hours == ALWAYS else (each for each in windows(hours) if each.end > DAY_MINUTES)
+    return [f"{_clock(each.start)} until {_clock(each.end)} the next day" for each in late]
+
+
+def _clock(minutes: int) -> str:
+    return f"{minutes // 60 % 24:02}:{minutes % 60:02}"
+
+
 def _days(first: str, last: str | None) -> frozenset[int]:
     if last is None:
         return frozenset(_SETS.get(first) or [_day(first, _NAMES)])
@@ -84,9 +94,10 @@ def _window(days: frozenset[int], start: str, end: str) -> Window:
     first, last = _minutes(start), _minutes(end)
     if first in (last, DAY_MINUTES):
         raise ValueError(f"{start}-{end} is no time at all. A whole day is 00:00-24:00")
-    # Whoever types 9:00-5:00 means the afternoon, and must not be given the whole night.
-    if last < first and len(end) < len("05:00"):
-        raise ValueError(f"{start}-{end} could end by day or by night. {_HOW}")
+    # Whoever types 9:00-5:00 or 1:30-5:30 means the afternoon, and must not get the night.
+    is_short = [len(time) < len("05:00") for time in (start, end)]
+    if (is_short[1] and last < first) or (is_short[0] and 60 <= first < 7 * 60):
+        raise ValueError(f"{start}-{end} could be by day or by night. {_HOW}")
     return Window(days, first, last if last > first else last + DAY_MINUTES)
 
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from edge.cli.shell import ConfigFile, never_suspend, new_app
-from edge.config import load_config
-from edge.errors import NightgateError, StoreError
+from edge.config import Config, load_config
+from edge.errors import InputError, NightgateError, NotRunningError, StoreError
 from edge.operations.control import ask
+from edge.operations.last_config import usable_config
 from edge.operations.latches import set_latch
+from edge.store.database import FILE_NAME
+from edge.values import Latch
 
 app = new_app("Test the door's wiring, unlock it, or lock it down.")
 
@@ -42,7 +46,7 @@ def unlock(card: CardNumber = None, config: ConfigFile = None) -> None:
 @app.command()
 def lockdown(config: ConfigFile = None) -> None:
     """Let nobody in until `release`, restarts included. The way out stays free."""
-    settings = load_config(config)
+    settings = _of_a_terminal(config)
     # The running terminal first, because it obeys even if the disk cannot save it.
     is_obeyed = False
     with suppress(NightgateError):
@@ -53,22 +57,23 @@ def lockdown(config: ConfigFile = None) -> None:
     except StoreError as error:
         outcome = "Locked down, but a restart would lift it." if is_obeyed else "Not locked down."
         raise StoreError(f"{outcome} {error}") from error
-    print(f"The terminal in {settings.terminal.state} is locked down.")
+    unheard = "" if is_obeyed else " No running terminal answered: check with `nightgate status`."
+    print(f"The terminal in {settings.terminal.state} is locked down.{unheard}")
 
 
 @app.command()
 def release(config: ConfigFile = None) -> None:
     """End a lockdown."""
-    settings = load_config(config)
-    state = "is no longer" if set_latch(settings, "lockdown", on=False) else "was not"
+    settings = _of_a_terminal(config)
+    state = "is no longer" if _lift(settings, "lockdown") else "was not"
     print(f"The terminal in {settings.terminal.state} {state} locked down.")
 
 
 @app.command()
 def clear_tamper(config: ConfigFile = None) -> None:
     """Let faces unlock again. Check the housing, and close it, first."""
-    settings = load_config(config)
-    if set_latch(settings, "tamper", on=False):
+    settings = _of_a_terminal(config)
+    if _lift(settings, "tamper"):
         print("The tamper alarm is cleared. It returns if the housing is still open.")
     else:
         print(f"The terminal in {settings.terminal.state} has no tamper alarm.")
@@ -80,8 +85,26 @@ def off(config: ConfigFile = None) -> None:
     from edge.capture.illuminator import switch_off
     from edge.daemon.door_only import switch_relay_off
 
-    settings = load_config(config)
+    settings = usable_config(config)
     with ExitStack() as stack:
         stack.callback(switch_off, settings.cameras)
         if settings.door and settings.door.driver != "osdp":
             switch_relay_off(settings.door)
+
+
+def _of_a_terminal(path: Path | None) -> Config:
+    """Locking down an empty state folder would look like success."""
+    settings = usable_config(path)
+    if not (settings.terminal.state / FILE_NAME).exists():
+        raise InputError(
+            f"There is no terminal in {settings.terminal.state}, so nothing was done. Name its "
+            "configuration with --config."
+        )
+    return settings
+
+
+def _lift(settings: Config, latch: Latch) -> bool:
+    try:
+        return bool(ask(settings, "lift", latch=latch))
+    except NotRunningError:
+        return set_latch(settings, latch, on=False)

@@ -41,10 +41,7 @@ def walk_through(config: Config) -> bool:
 def _findings(config: Config, door: DoorConfig) -> Iterator[Finding]:
     is_there = _comes_true(config, lambda status: status.connected, CONNECT_S)
     yield "The board is there", None if is_there else "`nightgate status` names the fault."
-    if door.driver != "osdp":
-        yield from _relay(config, door)
-    if door.card_bits:
-        yield _card(config)
+    yield from [_card(config)] if door.card_bits else _relay(config, door)
     if door.driver == "controller":
         prompt("Watch the controller's light, and listen. Press Enter.")
         for signal in Signal:
@@ -55,7 +52,7 @@ def _findings(config: Config, door: DoorConfig) -> Iterator[Finding]:
     for name in _SWITCHES:
         if name in door.inputs.wired:
             yield _switch(config, name)
-    if door.driver != "osdp":
+    if not door.card_bits:
         yield _asked(
             "The way out",
             "Does the exit release the lock by its own wires, with the terminal's power off?",
@@ -74,7 +71,9 @@ def _relay(config: Config, door: DoorConfig) -> Iterator[Finding]:
         ask(config, "unlock")
     except InputError as error:
         yield "Unlocking", str(error)
-    yield _asked("Unlocking", "Did it unlock?", "Check door.channel, and the lock's own supply.")
+    yield _asked(
+        "Unlocking", "Did it unlock?", "Check the relay's number, and the lock's own supply."
+    )
     _comes_true(config, lambda status: not status.unlocked, door.unlock_s + 1)
     yield _asked(
         "Relocking", "Has it locked again?", "The relay may be stuck: fit a diode across the lock."

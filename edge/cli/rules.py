@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import difflib
 import json
 import sys
 from typing import Annotated
 
 import typer
 
+from edge.access.schedule import nights
 from edge.cli.shell import AsJson, ConfigFile, new_app
 from edge.config import load_config
+from edge.errors import InputError
 from edge.operations import rules
 from edge.operations.clock import local_now
 from edge.operations.dates import read_date
@@ -23,7 +26,7 @@ clock = new_app("See whether the time is trusted, or vouch for it.")
 def set_group(
     name: str,
     hours: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(help='Such as "Mon-Fri 08:00-18:00, Sat 22:00-06:00". At first: always.'),
     ] = None,
     terminals: Annotated[
@@ -33,11 +36,17 @@ def set_group(
     config: ConfigFile = None,
 ) -> None:
     """Make a group, or change one."""
-    changes: dict[str, object] = {} if hours is None else {"hours": hours}
+    changes: dict[str, object] = {} if hours is None else {"hours": "; ".join(hours)}
     if terminals is not None:
         changes["terminals"] = tuple(terminals.replace(",", " ").split())
-    name, group = rules.set_group(load_config(config), name, changes)
-    print(f"{name}: {rules.describe_group(group)}")
+    settings = load_config(config)
+    before = rules.read_rules(settings)[0].groups
+    name, group = rules.set_group(settings, name, changes)
+    print(f"{'Changed' if name in before else 'New group'} {name}: {rules.describe_group(group)}")
+    for near in [] if name in before else difflib.get_close_matches(name, before, 1, 0.8):
+        print(f"The group {near} is as it was.", file=sys.stderr)
+    for night in nights(group.hours):
+        print(f"That includes {night}.", file=sys.stderr)
 
 
 @groups.command("list")
@@ -64,6 +73,8 @@ def add_holiday(
     day: str, name: Annotated[str, typer.Argument()] = "Holiday", config: ConfigFile = None
 ) -> None:
     """Make a day, such as 2027-12-25, a holiday."""
+    if not any(letter.isalpha() for letter in name):
+        raise InputError(f"{name!r} is no name for a holiday. Add each day by itself.")
     rules.set_holiday(load_config(config), read_date(day), name)
     print(f"{read_date(day):%A %Y-%m-%d} is a holiday.")
 

@@ -53,7 +53,7 @@ def _rows(now: Status) -> Iterator[tuple[str, str]]:
 def describe_door(door: DoorStatus | None) -> str:
     if door is None or not door.connected:
         return "NOT CONNECTED" if door else "none"
-    notes = ["unlocked" if door.unlocked else "locked"]
+    notes = ["a panel's" if door.on_panel else "unlocked" if door.unlocked else "locked"]
     if "contact" in door.inputs:
         notes.append("open" if door.inputs["contact"] else "shut")
     return ", ".join(notes + ["FORCED"] * door.forced_open + ["HELD"] * door.held_open)

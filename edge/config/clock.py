@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import tzinfo
 from functools import cache
 from typing import Annotated, Literal
@@ -33,6 +34,14 @@ class ClockConfig(Strict):
         default=["ntp"],
         description="What [vouches for the time](rules.md#the-clock), beside the operator's word",
     )
+
+    def follow_system(self) -> None:
+        """The system's zone is otherwise read only once."""
+        if not self.zone:
+            from tzlocal import reload_localzone
+
+            with suppress(KeyError, ValueError):
+                reload_localzone()
 
     @property
     def time_zone(self) -> tzinfo:

@@ -51,13 +51,15 @@ class ConditionsKeeper(Worker):
         """In force at once, whatever the disk does. It is saved as soon as it can be."""
         self._unsaved[latch] = by
 
-    def lift(self, latch: Latch) -> None:
-        """Returns once it is lifted, in the store and here. Raises if that cannot be saved."""
+    def lift(self, latch: Latch) -> bool:
+        """Returns whether it was in force. Raises if the change cannot be saved."""
         with self._saving, open_database(self._journal.config.terminal.state) as database:
             with transaction(database):
-                latches.switch(database, self._journal.config, latch, on=False)
-            self._unsaved.pop(latch, None)
+                was_saved = latches.switch(database, self._journal.config, latch, on=False)
+            was_unsaved = self._unsaved.pop(latch, None) is not None
             self._read(database)
+        self._journal.clear_fault("unsaved")
+        return was_saved or was_unsaved
 
     def failed(self, message: str) -> None:
         self._journal.report_fault("rules", message)
@@ -84,6 +86,7 @@ class ConditionsKeeper(Worker):
         self._read_s = read_s
 
     def _check_clock(self, database: Database) -> None:
+        self._journal.config.clock.follow_system()
         source = clock.trusted_by(database, self._journal.config)
         if source == "ntp" != self.clock_source:
             clock.remember_ntp(database)

@@ -27,6 +27,7 @@ def door_actions(doorway: Doorway) -> Actions:
     return {
         "door": lambda: doorway.fitted_door().status,
         "unlock": doorway.unlock,
+        "lift": doorway.keeper.lift,
         "show": lambda signal: doorway.fitted_door().show(Signal(signal)),
     }
 

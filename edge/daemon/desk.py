@@ -25,7 +25,7 @@ class Desk:
         self._terminal, self._doorway = terminal, terminal.doorway
         self._version, self._delivered = version("nightgate"), 0
         self.unlock, self.record = terminal.doorway.unlock, terminal.doorway.journal.record
-        self.commissioning = terminal.commissioning
+        self.commissioning, self.lift = terminal.commissioning, terminal.doorway.keeper.lift
         self.next_view, self.give_way = terminal.gauges.next_view, terminal.gauges.give_way
         self.report_fault, self.clear_fault = terminal.report_fault, terminal.clear_fault
 
@@ -41,9 +41,6 @@ class Desk:
 
     def note_delivered(self, number: int) -> None:
         self._delivered = number
-
-    def release(self) -> None:
-        self._doorway.keeper.lift("lockdown")
 
     def bar(self, person_ids: Iterable[str]) -> None:
         self._terminal.barred.update(person_ids)

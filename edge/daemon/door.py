@@ -78,6 +78,7 @@ class Door(Worker):
         inputs = {name: name in (state.active or ()) for name in self.config.inputs.wired}
         return DoorStatus(
             driver=self.config.driver,
+            on_panel=self.config.card_bits is not None,
             connected=self._is_connected,
             unlocked=self._relay_until_s is not None,
             inputs={} if state.active is None else inputs,
@@ -136,7 +137,7 @@ class Door(Worker):
             self._journal.record("alert", reason="tamper", message=_TAMPERED)
         self._state, notices = logic.sense(self._state, self.config, active, time.monotonic())
         if "lockdown" in self._keeper.latest.latches:
-            self._state = logic.lock_down(self._state)
+            self._state = logic.lock_down(self._state, time.monotonic())
         self._drive_relay()
         for notice in notices:
             if message := _ALARMS.get(notice.happening):
@@ -158,10 +159,13 @@ class Door(Worker):
             done = self._let_in(request)
         finally:
             request.done.set_result(done)
+        self._board.show(Signal.GRANTED if any(done.values()) else Signal.DENIED)
 
     def _let_in(self, admission: Admission) -> Details:
         now_s = time.monotonic()
-        if now_s - admission.made_s > STALE_AFTER_S or "lockdown" in self._keeper.latest.latches:
+        latches = self._keeper.latest.latches
+        is_barred = bool(latches) if admission.person else "lockdown" in latches
+        if is_barred or now_s - admission.made_s > STALE_AFTER_S:
             return {}
         who = (self._state, self.config, admission.person, admission.extra_time, now_s)
         if admission.card is None:

@@ -45,10 +45,8 @@ class Doorway:
         """A door whose settings are the same carries on untouched."""
         if config.door != self.journal.config.door:
             new = self._door_for(config)
-            if self.door:
-                self.door.finish_pulse()
-                self.journal.clear_fault("relay")
             self._close_door()
+            self.journal.clear_fault("relay")
             self.door = new
             if new:
                 new.start()
@@ -65,7 +63,7 @@ class Doorway:
         if "lockdown" in self.keeper.latest.latches:
             raise DoorError("The door is locked down. Release it first.")
         admission = Admission(card=card_of(config, revised(Terms(), {"card": card})))
-        if admission.card is None and (card or door.config.driver == "osdp"):
+        if admission.card is None and (card or door.config.card_bits):
             raise DoorError("A panel needs a card number that fits its format, and a relay none.")
         done = door.admit(admission)
         self.journal.record("door", None, done, reason="unlock", by=actor(), unlocked=False)

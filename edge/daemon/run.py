@@ -17,6 +17,7 @@ from edge.daemon.front_ends import open_front_ends
 from edge.daemon.notify import Notifier
 from edge.daemon.terminal import Terminal
 from edge.errors import ConfigError, InputError, NightgateError
+from edge.operations.last_config import keep_config
 from edge.pipeline import Pipeline
 from edge.store.events import Event
 from edge.values import Band, Observation, Pair
@@ -35,6 +36,7 @@ def run(read_config: Callable[[], Config], reload_asked: threading.Event, patien
     # Events go to the store and the broker only: erasure could not reach names in a system log.
     terminal = Terminal(config, Pipeline(config), lambda _: None, _is_recorded(config))
     with terminal.running(patient):
+        keep_config(config)
         open_front_ends(terminal)
         try:
             while _serve(terminal, notifier, read_config, reload_asked, patient):
@@ -116,6 +118,7 @@ def _reload(terminal: Terminal, read_config: Callable[[], Config]) -> None:
             _apply(terminal, old)
         terminal.report_fault("reload", f"The configuration was not reloaded. {error}")
     else:
+        keep_config(new)
         terminal.clear_fault("reload")
         log.info("The configuration is reloaded.")
 

@@ -60,6 +60,7 @@ class Terminal:
         self._doorkeeper = Doorkeeper(config.access.frames, pipeline.same_face)
         self._pairs = PairKeeper(config.terminal.state)
         self._now_s = 0.0
+        self._refused: Outcome | None = None
         self._faults_seen_s: dict[str, float] = {}
         self.commissioning = threading.Event()
         """While set, no mode is armed: the faces on show may be prints of enrolled people."""
@@ -98,6 +99,7 @@ class Terminal:
             self._now_s = pair.time_s
             seen = self._observe(pair)
             track = self._tracker.follow(seen.place, pair.time_s)
+            self._reconsider(seen)
             verdicts = self._doorkeeper.see(track, seen, pair.time_s)
             self._act(verdicts)
         if any(isinstance(verdict, Outcome) and verdict.granted for verdict in verdicts):
@@ -195,6 +197,14 @@ class Terminal:
             else:
                 self._answer(*self._by_the_rules(verdict))
 
+    def _reconsider(self, seen: Observation) -> None:
+        """Whoever waits until their hours begin need not walk away and come back."""
+        if self._refused and seen.person == self._refused.person:
+            _, admission = self._by_the_rules(replace(self._refused, reason=Reason.MATCH))
+            if admission:
+                self._refused = None
+                self._doorkeeper.forget_match()
+
     def _by_the_rules(self, outcome: Outcome) -> tuple[Outcome, Admission | None]:
         if not (outcome.granted and outcome.person):
             return outcome, None
@@ -212,7 +222,9 @@ class Terminal:
     def _answer(self, outcome: Outcome, admission: Admission | None) -> None:
         door, armed = self.doorway.door, outcome.mode in self.armed
         done = door.admit(admission) if door and admission and armed else None
-        self._show(Signal.GRANTED if done else Signal.DENIED)
+        if done is None:
+            self._show(Signal.DENIED)
+        self._refused = outcome if outcome.person and not outcome.granted else None
         self.gauges.decisions[outcome.reason.value] += 1
         self._journal.record(
             "access",

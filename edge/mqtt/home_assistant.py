@@ -48,7 +48,7 @@ def _components(config: Config) -> Iterator[tuple[str, topics.Sent, Component]]:
     yield "fault", "state", _flag("value_json.faults", "problem")
     yield "armed", "state", _flag("value_json.armed", "running")
     yield "lockdown", "state", _flag("'lockdown' in value_json.latches", "safety")
-    if config.door:
+    if config.door and not config.door.card_bits:
         yield "relay", "state", _flag("value_json.door.unlocked", "lock")
     wired = config.door.inputs.wired if config.door else {}
     if "contact" in wired:

@@ -10,8 +10,6 @@ from edge.operations.clock import local_now
 from edge.values import LATCHES, Latch, Reason
 from firmware_bridge.board import Card
 
-_CARDS_IN_A_FACILITY = 2**16
-
 
 @dataclass(frozen=True)
 class Conditions:
@@ -35,8 +33,7 @@ def card_of(config: Config, terms: Terms) -> Card | None:
     """None unless a panel decides, and the person has a card that fits its format."""
     if not (config.door and config.door.card_bits and terms.card):
         return None
-    own_facility, _, digits = terms.card.rpartition(":")
-    within, number = divmod(int(digits), _CARDS_IN_A_FACILITY)
-    facility = int(own_facility) if own_facility else within or config.door.facility
+    own_facility, _, number = terms.card.rpartition(":")
+    facility = int(own_facility or config.door.facility)
     fits = config.door.card_bits == 34 or facility < 256
-    return Card(facility, number, config.door.card_bits) if fits else None
+    return Card(facility, int(number), config.door.card_bits) if fits else None

@@ -43,7 +43,7 @@ def trusted_by(database: Database, config: Config) -> Source | None:
             return source
     word = json.loads(settings.read(database, "clock_word") or "null")
     here = word and word["boot"] == boot_id() and abs(word["at"] - _booted_at()) < MAX_STEP_S
-    return word["source"] if here else None
+    return word["source"] if here and word["source"] in ("operator", *config.clock.trust) else None
 
 
 def vouch(database: Database, source: Source | None) -> None:

@@ -12,7 +12,7 @@ from edge.config import Config
 from edge.operations.status import State, Status
 from edge.store.details import Details
 from edge.store.events import EventType
-from edge.values import Observation, Pair
+from edge.values import Latch, Observation, Pair
 from firmware_bridge.board import Signal
 
 
@@ -33,7 +33,8 @@ class Running(Protocol):
     def lock_down(self) -> None:
         """In force at once, even if it cannot be saved."""
 
-    def release(self) -> None: ...
+    def lift(self, latch: Latch) -> bool:
+        """Returns whether it was in force."""
 
     def bar(self, person_ids: Iterable[str]) -> None:
         """Denies them until the daemon ends: for a revocation that cannot be saved."""

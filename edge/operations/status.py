@@ -11,6 +11,7 @@ from edge.values import Band, Latch, Mode
 
 class DoorStatus(BaseModel):
     driver: str
+    on_panel: bool = Field(description="Whether a panel has the lock, whose state is then unknown")
     connected: bool = Field(description="Whether the board is there")
     unlocked: bool = Field(description="Whether our relay is on")
     inputs: dict[Input, bool] = Field(

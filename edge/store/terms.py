@@ -39,10 +39,13 @@ def any_limited_in_time(database: Database) -> bool:
 
 
 def card_holders(database: Database, card: str) -> list[Person]:
+    """A number with no facility takes each door's own, and so may be any facility's."""
     found = database.execute(
-        "SELECT id, name FROM people WHERE json_extract(terms, '$.card') = ?", (card,)
+        "SELECT id, name, card FROM people WHERE card_number = ?", (card.rpartition(":")[2],)
     )
-    return [Person(*row) for row in found]
+    return [
+        Person(*row[:2]) for row in found if row[2] == card or ":" not in card or ":" not in row[2]
+    ]
 
 
 def group_sizes(database: Database) -> dict[str, int]:

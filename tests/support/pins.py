@@ -1,6 +1,7 @@
 """A stand-in for the kernel's GPIO chips. It works with gpiod's own settings and events."""
 
 import errno
+import time
 from contextlib import nullcontext
 
 import gpiod
@@ -25,7 +26,7 @@ class Pins:
         if (after := self._is_active(line)) != before:
             kinds = gpiod.EdgeEvent.Type
             kind = kinds.RISING_EDGE if after else kinds.FALLING_EDGE
-            self._events.append(gpiod.EdgeEvent(kind.value, 0, line, 0, 0))
+            self._events.append(gpiod.EdgeEvent(kind.value, time.monotonic_ns(), line, 0, 0))
 
     def get_info(self):
         return self.info

@@ -74,4 +74,4 @@ def _carry_out(running: Running, command: Command) -> None:
     elif command.action == "lockdown":
         running.lock_down()
     elif command.action == "release":
-        running.release()
+        running.lift("lockdown")

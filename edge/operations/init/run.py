@@ -12,8 +12,8 @@ from pathlib import Path
 
 import tomli
 
-from edge.config import TerminalConfig
-from edge.errors import InputError
+from edge.config import TerminalConfig, config_text
+from edge.errors import ConfigError, InputError
 from edge.files import replace_file
 from edge.operations.init.bands import Choice, choose_bands
 from edge.operations.init.cameras import find_cameras
@@ -69,8 +69,8 @@ def _check_target(file: Path, replace: bool) -> bool:
 
 def _terminal(file: Path) -> dict[str, object]:
     """A terminal that is set up again keeps its name and its people, even from a faulty file."""
-    with suppress(OSError, ValueError, RecursionError):
-        old = tomli.loads(file.read_text(encoding="utf-8-sig")).get("terminal", {})
+    with suppress(ConfigError, OSError, ValueError, RecursionError):
+        old = tomli.loads(config_text(file)).get("terminal", {})
         TerminalConfig.model_validate(old)
         return dict(old)
     return {"id": f"gate-{secrets.token_hex(3)}"}

@@ -1,7 +1,8 @@
 -- JSON: groups, card, dates and the like. NULL is unlimited access.
 ALTER TABLE people ADD COLUMN terms TEXT;
-CREATE INDEX people_by_card ON people (json_extract(terms, '$.card'))
-    WHERE json_extract(terms, '$.card') IS NOT NULL;
+ALTER TABLE people ADD COLUMN card TEXT AS (json_extract(terms, '$.card'));
+ALTER TABLE people ADD COLUMN card_number TEXT AS (substr(card, instr(card, ':') + 1));
+CREATE INDEX people_by_card ON people (card_number) WHERE card_number IS NOT NULL;
 -- The revision at which the person last changed, so that only changes need be loaded or sent.
 ALTER TABLE people ADD COLUMN version INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX people_by_version ON people (version);
