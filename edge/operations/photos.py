@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -43,7 +44,10 @@ def photos_of(config: Config, id_or_name: str) -> list[Photo]:
     return [Photo(number, band, crops[number]) for number, band in bands.items()]
 
 
-def remove_numbered_photo(config: Config, id_or_name: str, number: int) -> Person:
+def remove_numbered_photo(
+    config: Config, id_or_name: str, number: int, pause: Callable[[], None] = lambda: None
+) -> Person:
+    """`pause` is called between the steps of wiping the file."""
     with open_database(config.terminal.state) as database:
         with transaction(database):
             person = find_one(database, config, id_or_name)
@@ -51,7 +55,7 @@ def remove_numbered_photo(config: Config, id_or_name: str, number: int) -> Perso
                 numbers = ", ".join(map(str, own))
                 raise InputError(f"{person.name} has no photo {number}. Theirs are: {numbers}.")
             _erase(database, config, person, [number], f"Photo {number}")
-        wipe(database, "The photo is")
+        wipe(database, "The photo is", pause)
     return person
 
 

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from bs4.dammit import UnicodeDammit
-
 from edge.errors import InputError
 from edge.operations.import_people.columns import Headers
 from edge.operations.import_people.options import Options
 from edge.operations.import_people.row import MAX_ROWS
 from edge.operations.spreadsheet import cell_text
+from edge.validation import decode
 
 MAX_BYTES, MAX_COLUMNS = 64_000_000, 1000
 HEADER_WITHIN = 50
@@ -73,12 +72,11 @@ def _text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
         other = codecs.lookup(encoding or "cp1252").name
     except LookupError as error:
         raise InputError(f"{encoding!r} is no encoding. Name one such as cp1251.") from error
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", other])
-    text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    if not text or (used.startswith("utf") and not decoded.contains_replacement_characters):
+    text, read_as = decode(content, other)
+    if not text or read_as == "unicode":
         return text, []
     fix = "Save it as CSV UTF-8, or give its --encoding, such as cp1250, cp1251 or mac-roman."
-    if used != other or decoded.contains_replacement_characters:
+    if read_as is None:
         raise InputError(f"{path} is neither UTF-8 nor {other} text. {fix}")
     sample = re.search(r"\w{0,20}[^\0-\x7f][\w ]{0,20}", text)
     if encoding or not sample:
