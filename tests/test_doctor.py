@@ -158,12 +158,12 @@ def test_an_old_or_damaged_database_is_told_once_and_left_as_it_is(site):
 
 
 def test_the_search_for_damage_gives_up_in_time(monkeypatch):
-    monkeypatch.setattr(readonly, "CHECK_S", 0.2)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute("CREATE TABLE many AS SELECT 1 UNION SELECT 2")
         assert readonly.is_sound(database)
-        # Each step now outlasts the limit.
-        database.set_progress_handler(lambda: time.sleep(0.1), 1)
+        monkeypatch.setattr(readonly, "CHECK_S", 1.0)
+        # A few of its steps now outlast the limit.
+        database.set_progress_handler(lambda: time.sleep(0.3), 1)
         assert readonly.is_sound(database) is None
 
 
