@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from edge.config import load_config
-from edge.errors import InputError, NightgateError
+from edge.config import config_text, load_config
+from edge.errors import ConfigError, InputError, NightgateError
 from edge.files import replace_file
 
 from . import identity
@@ -60,7 +61,7 @@ def _read(system: System, folder: Path) -> dict[Path, bytes]:
     config = Path(system.config.name)
     if config in files:
         load_config(folder / config)
-        text = (folder / config).read_text(encoding="utf-8-sig")
+        text = config_text(folder / config)
         if not identity.id_in(text):
             text = identity.with_id(text, _present_id(system) or identity.new_id(system))
         files[config] = text.encode()
@@ -70,8 +71,9 @@ def _read(system: System, folder: Path) -> dict[Path, bytes]:
 
 
 def _present_id(system: System) -> str | None:
-    exists = system.config.exists()
-    return identity.id_in(system.config.read_text("utf-8-sig", "replace")) if exists else None
+    with suppress(ConfigError):
+        return identity.id_in(config_text(system.config))
+    return None
 
 
 def _wipe(folder: Path) -> None:

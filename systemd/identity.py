@@ -14,6 +14,7 @@ from pathlib import Path
 
 import tomli
 
+from edge.config import config_text
 from edge.errors import ConfigError
 from edge.files import replace_file
 
@@ -63,7 +64,7 @@ def start_afresh(system: System) -> None:
         remove(path)
     log.warning("This card is a clone. The original's data and secrets were moved to %s.", aside)
     if system.config.exists():
-        text = system.config.read_text(encoding="utf-8-sig")
+        text = config_text(system.config)
         replace_file(system.config, with_id(text, new_id(system)).encode())
 
 

@@ -72,7 +72,10 @@ def test_every_file_moves_into_place_and_the_secrets_are_overwritten(system, tmp
     assert f"Terminal {config.terminal.id} took these files" in report(system)
 
 
-@pytest.mark.parametrize("text", ["\ufeff" + CONFIG, CONFIG.replace("\n", "\r\n"), CONFIG.strip()])
+@pytest.mark.parametrize(
+    "text",
+    ["\ufeff" + CONFIG, CONFIG.replace("\n", "\r\n"), CONFIG.strip(), CONFIG.encode("utf-16")],
+)
 def test_a_file_from_any_editor_gives_the_same_settings(text, system):
     clean = boot_with(system, {"nightgate.toml": CONFIG})
     assert boot_with(system, {"nightgate.toml": text}) == clean
@@ -82,7 +85,6 @@ def test_a_file_from_any_editor_gives_the_same_settings(text, system):
     ("files", "message"),
     [
         ({"nightgate.toml": "[mqtt]\nhots = 1"}, "hots"),
-        ({"nightgate.toml": CONFIG.encode("utf-16")}, "Save it again as UTF-8"),
         ({"nightgate.toml.txt": CONFIG}, "Rename"),
         ({"nightgate/nightgate.toml": CONFIG}, "Rename"),
         ({f"{n}.jpg": "" for n in range(boot_folder.MAX_FILES)}, "has over 200 files"),

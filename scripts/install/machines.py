@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from support.kits import later_release
+from support.peers import wait_until
 from support.site import grants, json_lines, run
 
 from edge.store.database import SCHEMA
@@ -25,11 +26,8 @@ SQL = (
 
 
 def eventually(condition, timeout_s=120):
-    deadline = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.3)
-    return value
+    """Asks seldom, since most conditions start a program."""
+    return wait_until(lambda: condition() or time.sleep(0.3), timeout_s)
 
 
 class Chroot:
