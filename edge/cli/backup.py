@@ -65,9 +65,8 @@ def restore(
         raise InputError(f"There is no file {file}. Name one from `nightgate backup`.")
     if file and check:
         label = restoring.check(file, _passphrase(passphrase_file))
-        print(
-            f"The backup of {label.terminal} is whole. It is {restoring.describe_age(settings, label)}."
-        )
+        age = restoring.describe_age(settings, label)
+        print(f"The backup of {label.terminal} is whole. It is {age}.")
     elif file:
         done = restoring.restore(settings, file, _passphrase(passphrase_file), replace)
         print(f"Restored the backup {restoring.describe_age(settings, done.label)}.")

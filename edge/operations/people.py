@@ -38,12 +38,14 @@ def list_people(config: Config) -> list[people.Listing]:
         return people.listing(database)
 
 
-def remove_person(config: Config, id_or_name: str) -> Person:
+def remove_person(
+    config: Config, id_or_name: str, pause: Callable[[], None] = lambda: None
+) -> Person:
     """Erases their name, templates, crops and pairs. Their events stay, and name nobody."""
     with open_database(config.terminal.state) as database:
         person = find_one(database, config, id_or_name)
         erase_in_steps(database, config, person)
-        wipe(database, f"{person.name} is")
+        wipe(database, f"{person.name} is", pause)
     return person
 
 
