@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import compileall
 import hashlib
 import json
 import re
 import shutil
+import sys
 import zipfile
 from pathlib import Path
 
@@ -71,6 +73,9 @@ class Kit:
             else:
                 (release / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(self.folder / name, release / name)
+        # Bytecode suits any architecture, and each card's first boot is spared making it.
+        if system.is_image and self.python == "python{}.{}".format(*sys.version_info):
+            compileall.compile_dir(packages, ddir=system.inside(packages), quiet=2)
         shutil.copyfile(self.folder / MANIFEST, release / MANIFEST)
         # A Pi's own packages hold picamera2, which must match its libcamera.
         shared = "false" if self.is_for_jetson else "true"

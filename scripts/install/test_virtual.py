@@ -63,10 +63,12 @@ class VirtualMachine(Chroot):
         ):
             try:
                 eventually(lambda: port.connect_ex(f"{disk}.agent{card}{board}") == 0)
-                port.settimeout(600)
+                port.settimeout(1200)
                 self.agent = port.makefile("rw")
                 self.agent.readline()
-                self.await_running()
+                # Waits for the job that the boot began. Polling would starve the emulator.
+                self("sh", "-c", "systemctl is-system-running --wait || true")
+                assert self.unit("SubState") == "running"
                 yield
             finally:
                 # As at a gate, the power is simply cut.
@@ -107,7 +109,7 @@ def test_first_boot_devices_repair_and_clone(root, kits, tmp_path):
         process = board.unit("MainPID")
         eventually(lambda: "/dev/video0" in board("ls", "-l", f"/proc/{process}/fd").stdout)
         print("device_add usb-serial,chardev=relay", file=board.qemu.stdin, flush=True)
-        eventually(lambda: OFF in disk.with_suffix(".relay").read_bytes())
+        eventually(lambda: OFF in disk.with_suffix(".relay").read_bytes(), 300)
         properties = board("udevadm", "info", "/dev/ttyUSB0").stdout
         assert "ID_MM_DEVICE_IGNORE=1" in properties
         assert board.unit("MainPID") == process
