@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from support.console import PASSWORD, USER, Client, address, serving, signed_in
 from support.peers import ON, wait_until
-from support.site import on_disk, reasons
+from support.site import on_disk, reasons, sql
 
 from edge.config.console import ConsoleConfig
 from edge.daemon.certificate import own_certificate
@@ -224,6 +224,14 @@ def test_terms_groups_and_holidays_are_changed(site, client):
     assert "Eileen" in client.get("/people/export.csv").text
     archive = zipfile.ZipFile(io.BytesIO(client.get(f"/people/{who}/data.zip").body))
     assert b"18:123" in archive.read("person.json")
+
+
+def test_a_fleets_person_is_marked_as_such(site, client):
+    who = site.enrol("Eileen", COLLINS).id
+    assert "overwritten" not in client.get(f"/people/{who}").text
+    sql(site, "UPDATE people SET from_fleet = 1")
+    assert ">Fleet<" in client.get("/people").text
+    assert "overwritten" in client.get(f"/people/{who}").text
 
 
 def test_the_door_is_tested_locked_down_and_released(site, board):

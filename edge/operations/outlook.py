@@ -1,4 +1,4 @@
-"""What the rules would say to someone now, for explaining a refusal."""
+"""The rules as they stand, and what they would say to someone now."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from edge.access.rules import Rules
 from edge.config import Config
 from edge.operations import clock, latches
 from edge.operations.admission import Conditions, objection
-from edge.store import people, terms
+from edge.store import people, settings, terms
 from edge.store.database import open_database
 from edge.values import Person, Reason
 
@@ -14,6 +14,11 @@ from edge.values import Person, Reason
 def rules_in_force(config: Config) -> Rules:
     with open_database(config.terminal.state) as database:
         return terms.rules(database)
+
+
+def has_fleet_rules(config: Config) -> bool:
+    with open_database(config.terminal.state) as database:
+        return settings.read(database, "fleet_rules") is not None
 
 
 def objection_to(config: Config, person: Person) -> Reason | None:

@@ -9,6 +9,7 @@ from flask import Blueprint, render_template
 from edge.operations import rules
 from edge.operations.clock import local_now
 from edge.operations.dates import read_date
+from edge.operations.outlook import has_fleet_rules
 from edge.web.visit import Answer, config, done, typed
 
 pages = Blueprint("access", __name__, url_prefix="/access")
@@ -18,7 +19,8 @@ pages = Blueprint("access", __name__, url_prefix="/access")
 def page() -> str:
     found, sizes = rules.read_rules(config())
     clock = {"now": local_now(config()), "source": rules.clock_source(config())}
-    return render_template("access.html", rules=found, sizes=sizes, **clock)
+    from_fleet = has_fleet_rules(config())
+    return render_template("access.html", rules=found, sizes=sizes, from_fleet=from_fleet, **clock)
 
 
 @pages.post("/groups")

@@ -38,7 +38,8 @@ def page() -> str:
 
 @pages.get("/import")
 def import_page() -> str:
-    return render_template("import.html")
+    latest = services().jobs.latest
+    return render_template("import.html", under_way=latest and not latest.outcome and latest.id)
 
 
 @pages.put("/uploads/<batch>/<int:number>")

@@ -34,7 +34,7 @@ def view() -> Answer:
     if not (judged := running().next_view(WAIT_S)):
         return {"hint": "No frames come from the cameras.", "tone": "bad", "bands": {}}
     pair, seen = judged
-    against = seen.person and objection_to(config(), seen.person)
+    against = objection_to(config(), seen.person) if seen.person else None
     stages = verdicts(seen, against, running().state())
     reason, last = against or seen.reason, [each for each in stages if each.text][-1]
     # While someone is enrolled or commissioned with, only how they stand matters.

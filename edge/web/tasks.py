@@ -61,6 +61,7 @@ class Tasks:
         leavers = hashlib.sha256(" ".join(each.id for each in plan.leavers).encode()).hexdigest()
         dry = dry or (bool(plan.leavers) and previewed != leavers)
         counts, lists = Counter[str](), defaultdict(list, {"Notes": list(plan.notes)})
+        lists["Back in the list, so resumed"] = [each.name for each in plan.returning[:MAX_LINES]]
         for number, result in enumerate(run_import(self._config, plan, self._pipeline, dry), 1):
             counts[result.outcome] += 1
             if (heading := _heading(result)) and len(lists[heading]) < MAX_LINES:

@@ -56,7 +56,8 @@ async function send(form, fields, output) {
   while (answer.follow) {
     if (output.shown !== answer.html) output.innerHTML = output.shown = answer.html;
     await pause(FOLLOW_PAUSE_MS);
-    answer = await ask(answer.follow);
+    // The job goes on while a phone sleeps or loses the network.
+    answer = await ask(answer.follow).catch(() => answer);
   }
   return answer;
 }
