@@ -9,7 +9,7 @@ from flask import Blueprint, render_template
 from edge.operations import rules
 from edge.operations.clock import local_now
 from edge.operations.dates import read_date
-from edge.operations.outlook import has_fleet_rules
+from edge.operations.outlook import has_fleet_rules, rules_in_force
 from edge.web.visit import Answer, config, done, typed
 
 pages = Blueprint("access", __name__, url_prefix="/access")
@@ -17,10 +17,11 @@ pages = Blueprint("access", __name__, url_prefix="/access")
 
 @pages.get("")
 def page() -> str:
-    found, sizes = rules.read_rules(config())
+    # Without the groups' sizes, which take a read of every person.
+    found = rules_in_force(config())
     clock = {"now": local_now(config()), "source": rules.clock_source(config())}
     from_fleet = has_fleet_rules(config())
-    return render_template("access.html", rules=found, sizes=sizes, from_fleet=from_fleet, **clock)
+    return render_template("access.html", rules=found, from_fleet=from_fleet, **clock)
 
 
 @pages.post("/groups")
