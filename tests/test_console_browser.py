@@ -7,6 +7,7 @@ from support.acting import only, scene
 from support.console import Gate, serving, watching
 from support.journey import Journey, chromium
 
+from edge.operations.control import ask
 from edge.operations.directory import show_person
 from edge.simulate.people import COLLINS, HOPPER
 
@@ -66,3 +67,15 @@ def test_an_import_suspends_leavers_only_once_they_were_shown(browser, site):
         journey.page.close()
     assert show_person(site.config, leaver.id).terms.suspended
     assert show_person(site.config, "Grace Hopper").photos == 1
+
+
+def test_a_phone_comes_in_by_the_shares_qr_code(browser, site):
+    site.configure('[console]\nshare_host = "127.0.0.1"')
+    with serving(site):
+        share = ask(site.config, "share")
+        journey = Journey(browser, "phone", site, None, None, ignore_https_errors=True)
+        journey.page.goto(f"{share['urls'][0]}sign-in#{share['code']}")
+        journey.press("Sign in")
+        journey.sees("Guest")
+        assert journey.page.url == share["urls"][0]
+        journey.page.close()
