@@ -17,11 +17,12 @@ import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from statistics import median
 
 from edge.config import Config, TerminalConfig
 from edge.config.clock import ClockConfig
@@ -98,35 +99,32 @@ def searches(config: Config, events: int) -> None:
     for (span, *others), before in itertools.product(mixes, [None, events // 2]):
         wanted, wall_s, cpu_s = Search(*span, *others), time.perf_counter(), time.process_time()
         found = len(search_events(config, wanted, before).events)
-        timed.append((time.perf_counter() - wall_s, time.process_time() - cpu_s, found, wanted))
-    for column, name in enumerate(("wall", "CPU")):
-        timed.sort(key=lambda row: row[:2][column])
-        middle, worst = timed[len(timed) // 2], timed[-1]
-        print(
-            f"{len(timed)} pages, {name}: median {middle[:2][column] * 1000:.0f} ms, "
-            f"worst {worst[:2][column] * 1000:.0f} ms, for {worst[3]}"
-        )
-    print(
-        f"{sum(row[2] == 50 for row in timed)} were full, {sum(not row[2] for row in timed)} empty"
-    )
+        timed.append((time.perf_counter() - wall_s, time.process_time() - cpu_s, found))
+    walls, cpus, sizes = zip(*timed, strict=True)
+    pages = f"{len(timed)} searches ({sizes.count(50)} full pages, {sizes.count(0)} empty)"
+    row(f"The median of {pages}", median(walls), median(cpus))
+    row("The slowest of them", max(walls), max(cpus))
     with measured("The list of reasons"):
         known_reasons(config)
 
 
+def row(what: str, wall_s: float, cpu_s: float, waits: Sequence[float] = ()) -> None:
+    waited = f"{max(waits) * 1000:.0f}" if waits else ""
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    print(f"| {what} | {wall_s * 1000:,.0f} | {cpu_s * 1000:,.0f} | {waited} | {peak_mb} |")
+
+
 @contextmanager
-def measured(what: str) -> Iterator[None]:
+def measured(what: str, waits: Sequence[float] = ()) -> Iterator[None]:
     wall_s, cpu_s = time.perf_counter(), time.thread_time()
     yield
-    print(
-        f"{what}: {time.perf_counter() - wall_s:.2f} s, {time.thread_time() - cpu_s:.2f} s of CPU; "
-        f"peak memory so far {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB"
-    )
+    row(what, time.perf_counter() - wall_s, time.thread_time() - cpu_s, waits)
 
 
 @contextmanager
 def beside_a_writer(config: Config, what: str) -> Iterator[None]:
     """It asks for the write lock ten times a second, as a very busy door would."""
-    waits, stop = [0.0], threading.Event()
+    waits, stop = list[float](), threading.Event()
 
     def write() -> None:
         with open_database(config.terminal.state) as database:
@@ -139,15 +137,15 @@ def beside_a_writer(config: Config, what: str) -> Iterator[None]:
     writer = threading.Thread(target=write)
     writer.start()
     try:
-        with measured(what):
+        with measured(what, waits):
             yield
     finally:
         stop.set()
         writer.join()
-    print(f"  A writer waited at most {max(waits) * 1000:.0f} ms, in {len(waits) - 1} writes")
 
 
-def erasures(config: Config) -> None:
+def erasures(config: Config) -> str:
+    """Returns what was purged, and what a byte search finds of it."""
     traces = []
     for number, what in ((11, "The first erasure"), (12, "The next"), (0, "The busiest person's")):
         with beside_a_writer(config, what):
@@ -157,17 +155,18 @@ def erasures(config: Config) -> None:
     with open_database(config.terminal.state) as database:
         expire = "UPDATE people SET terms = json_object('valid_until', ?) WHERE rowid % 1000 = 99"
         database.execute(expire, (days_ago(2),))
-    for what in ("A purge", "A purge with nothing due"):
-        with beside_a_writer(config, what):
-            done = purge_now(config.model_copy(update={"privacy": rules}))
-        print(f"  It took {len(done.people):,} people and {done.events:,} events")
-        traces += [person.id.encode() for person in done.people]
+    with beside_a_writer(config, "A purge"):
+        done = purge_now(config.model_copy(update={"privacy": rules}))
+    traces += [person.id.encode() for person in done.people]
     patterns = b"\n".join(traces)
     command = ["grep", "-rahoFf", "-", str(config.terminal.state)]
     left = subprocess.run(command, input=patterns, capture_output=True, env={"LC_ALL": "C"})
     if left.returncode > 1:
         raise SystemExit(left.stderr.decode())
-    print(f"A byte search for {len(traces)} erased names and ids finds {left.stdout.count(10)}")
+    return (
+        f"The purge took {len(done.people):,} people and {done.events:,} events. A byte search for "
+        f"{len(traces)} erased names and ids finds {left.stdout.count(10)}."
+    )
 
 
 def main() -> None:
@@ -184,17 +183,20 @@ def main() -> None:
             builder.submit(fill, state, options.people, options.events).result()
         size = (state / FILE_NAME).stat().st_size
         print(f"{options.people:,} people, {options.events:,} events, {size / 1e9:.2f} GB")
-        print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+        print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores\n")
+        print("| | Wall, ms | CPU, ms | A writer's longest wait, ms | Peak memory so far, MB |")
+        print("|---|---|---|---|---|")
         searches(config, options.events)
         for count in (2, 20_000, 200_000):
             with measured(f"The first {count:,} lines of CSV"):
                 deque(itertools.islice(csv_lines(config, read_events(config)), count), maxlen=0)
-        erasures(config)
+        outcome = erasures(config)
         with beside_a_writer(config, "A backup"):
             back_up(config, Path(folder, "backup"), PASSPHRASE)
         with measured("A restore onto a new board"):
             new = Config(terminal=TerminalConfig(state=Path(folder, "new")))
             restore(new, Path(folder, "backup"), PASSPHRASE)
+        print(f"\n{outcome}")
 
 
 if __name__ == "__main__":

@@ -150,7 +150,7 @@ def test_an_export_holds_all_of_that_person_and_nothing_of_others(site):
     pictures = ["pairs/1-nir.png", "pairs/1-vis.png", "photos/1.png"]
     assert sorted(held) == ["events.csv", *pictures[:2], "person.json", pictures[2]]
     record = json.loads(held["person.json"])
-    assert (record["name"], record["access"]["card"]) == (person.name, "31415926")
+    assert (record["name"], record["access"]["card"]) == (person.name, "479:24182")
     assert record["consents"][0]["consent"]["notice"] == "signed-form-4711"
     assert len(record["templates"][0]["embeddings"]["vis"]) == 128
     crop = cv2.imdecode(np.frombuffer(held["photos/1.png"], np.uint8), cv2.IMREAD_COLOR)

@@ -29,9 +29,9 @@ def enrol_in_full(site):
     """Returns each trace that they leave."""
     person = site.enrol("Zebedee Quartermain", COLLINS)
     set_external_id(site.config, person.id, "STAFF-77123")
-    set_terms(site.config, person.id, {"card": "31415926"})
+    set_terms(site.config, person.id, {"card": "479:24182"})
     give_consent(site.config, person.id, new_consent(site.config, "signed-form-4711"))
     keep_pair(site, person)
     sealed = "SELECT embedding, picture, vis, nir FROM templates, crops, pairs"
-    texts = ["Quartermain", "quartermain", person.id, "STAFF-77123", "31415926", "form-4711"]
+    texts = ["Quartermain", "quartermain", person.id, "STAFF-77123", "479:24182", "form-4711"]
     return [text.encode() for text in texts] + [blob[:24] for blob in sql(site, sealed)[0]]
