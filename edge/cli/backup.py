@@ -90,7 +90,7 @@ def _report(settings: Config, done: Restored, is_accepted: bool) -> None:
         print(f"It is of the terminal {made_by}, not {settings.terminal.id}: check [terminal] id.")
     print("Remove or suspend again anyone who has lost their access since then.")
     if is_operator(settings):
-        print("Now run `nightgate fleet sync --force`, which takes in the later revocations.")
+        print("Then run `nightgate fleet sync --force`, as docs/fleet.md describes.")
     elif not is_accepted:
         print("Nobody is admitted until a sync with the fleet, or `nightgate restore --accept`.")
 
