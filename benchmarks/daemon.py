@@ -107,10 +107,12 @@ def daemon(state: Path, frames: list[Images]) -> Iterator[tuple[Path, float]]:
         ]
         started_s = time.monotonic()
         with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
-            if not any("is watching" in line for line in process.stderr or ()):
-                raise SystemExit("The daemon did not start.")
-            yield Path(f"/proc/{process.pid}"), time.monotonic() - started_s
-            process.terminate()
+            try:
+                if not any("is watching" in line for line in process.stderr or ()):
+                    raise SystemExit("The daemon did not start.")
+                yield Path(f"/proc/{process.pid}"), time.monotonic() - started_s
+            finally:
+                process.terminate()
 
 
 def watch(state: Path, frames: list[Images]) -> tuple[float, dict[str, int]]:

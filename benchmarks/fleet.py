@@ -112,7 +112,7 @@ def revocations(folder: Path, pipeline: Pipeline, count: int) -> Iterator[str]:
             started_s = time.monotonic()
             remove_person(operator, person.id)
             sync(operator)
-            overview.listen()
+            overview.read_store()
             until(overview, lambda: not any(map(overview.unapplied, everyone)))
             times_s.append(time.monotonic() - started_s)
         yield (

@@ -29,6 +29,10 @@ class BrokerError(NightgateError):
     """The MQTT broker cannot be reached, or refuses something."""
 
 
+class OldStoreError(NightgateError):
+    """An operator's store was restored, and knows less than its fleet."""
+
+
 class MessageError(NightgateError):
     """A message from the broker is refused. The text says why, as a clause."""
 

@@ -71,26 +71,27 @@ def test_commands_are_obeyed_answered_and_logged_after_a_reconnect_too(fleet, si
 
 
 def test_retained_stale_and_repeated_commands_do_nothing_across_restarts(fleet, gate):
-    once = signed(fleet, "once")
     fleet.publish(TOPIC, signed(fleet, "waiting"), retain=True)
     with linked(gate):
         answers(gate, 1)
         fleet.publish(TOPIC, signed(fleet, "live"), retain=True)
         fleet.publish(TOPIC, b"", retain=True)
-        fleet.publish(TOPIC, once)
-        fleet.publish(TOPIC, signed(fleet, "stale", age_s=31, life_s=3600))
+        fleet.publish(TOPIC, signed(fleet, "future", "lockdown", age_s=-86400))
+        fleet.publish(TOPIC, once := signed(fleet, "once"))
+        fleet.publish(TOPIC, signed(fleet, "stale", age_s=11, life_s=3600))
         fleet.publish(TOPIC, signed(fleet, "early", age_s=-3600))
         fleet.publish(TOPIC, signed(fleet, "astray", terminal="other"))
-        answers(gate, 6)
+        answers(gate, 7)
     with linked(gate):
         wait_until(lambda: fleet.held()["nightgate/gate/availability"] == b"online")
         fleet.publish(TOPIC, once)
         fleet.publish(TOPIC, signed(fleet, "down", "lockdown"))
-        fleet.publish(TOPIC, signed(fleet, "overtaken", "release", age_s=5))
-        found = answers(gate, 9)
+        fleet.publish(TOPIC, signed(fleet, "overtaken", "release", age_s=2))
+        found = answers(gate, 10)
     assert [(name, " ".join(said.split()[:3])) for name, said in found] == [
         ("waiting", "It was retained,"),
         ("live", "It was retained,"),
+        ("future", "It is from"),
         ("once", "Done."),
         ("stale", "It has expired."),
         ("early", "It is from"),
@@ -129,6 +130,11 @@ def test_any_change_to_a_signed_message_is_refused(at, put, taken):
     else:
         with pytest.raises(MessageError):
             sealing.verify(PUBLIC, TOPIC, changed)
+
+
+def test_a_signed_message_past_the_limit_is_refused():
+    with pytest.raises(MessageError, match="over 8,000,000 bytes"):
+        sealing.verify(PUBLIC, TOPIC, sealing.sign(KEY, TOPIC, bytes(8_000_000)))
 
 
 @given(st.binary(max_size=40) | st.sampled_from([b"[" * 50_000, b'{"id":' * 9000, b"1e999"]))

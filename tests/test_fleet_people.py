@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+from datetime import date
 
 import pytest
 from support.acting import filmed, only, scene
@@ -10,9 +11,11 @@ from support.fleet import connect, linked, names
 from support.peers import wait_until
 from support.site import grants, json_lines, on_disk, reasons, sql
 
-from edge.errors import ConfigError, InputError
+from edge.access.rules import Terms
+from edge.errors import ConfigError, InputError, OldStoreError
 from edge.fleet import sealing, topics
 from edge.fleet.messages import Grant, Parcel, bucket_of
+from edge.mqtt import follower
 from edge.operations import rules
 from edge.operations.fleet.copy import Copy, read_membership
 from edge.operations.fleet.setup import retire
@@ -31,12 +34,13 @@ def visit(site):
 def test_enrol_change_and_revoke_once_from_the_command_line(fleet, site):
     near, away = fleet.add("near"), fleet.add("away")
     fleet.run(near)
-    assert "Sent to the fleet" in site.command("people", "add", NAME, COLLINS).stderr
+    assert "Sent to the broker" in site.command("people", "add", NAME, COLLINS).stderr
     (ada,) = list_people(site.config)
     with linked(away):
         wait_until(lambda: names(near) == names(away) == [NAME])
     assert grants(away.play(visit(site))) == [NAME]
-    assert not any(b"Ada" in each or b"JFIF" in each for each in fleet.held().values())
+    # As a name, and a JPEG in base64, would show if they were not sealed.
+    assert not any(b"O'Neil" in each or b"4AAQSkZJRg" in each for each in fleet.held().values())
     site.command("people", "set", ada.id, "--suspend")
     wait_until(lambda: list_people(near.config)[0].terms.suspended)
     site.command("people", "remove", ada.id)
@@ -52,7 +56,8 @@ def test_enrol_change_and_revoke_once_from_the_command_line(fleet, site):
     fleet.run(away)
     fleet.wait_in_step("away")
     assert names(away) == []
-    assert b"Ada" not in on_disk(site)
+    near.command("privacy", "purge")
+    assert b"O'Neil" not in on_disk(site) + on_disk(near)
 
 
 def test_a_change_that_reaches_no_broker_says_so(fleet, site):
@@ -200,13 +205,56 @@ def test_an_operators_older_store_revives_nobody(fleet, site):
     gate = fleet.add("gate")
     site.enrol("Ada", COLLINS), site.enrol("Ben", HOPPER)
     shutil.copy(site.state / "nightgate.db", site.folder / "older.db")
+    rules.set_terms(site.config, "Ben", {"valid_until": date(2020, 1, 1)})
     remove_person(site.config, "Ada"), fleet.sync()
     shutil.copy(site.folder / "older.db", site.state / "nightgate.db")
-    with pytest.raises(InputError, match="older than the fleet"):
+    with pytest.raises(OldStoreError, match="older than the fleet"):
         fleet.sync()
     fleet.sync(force=True)
     fleet.run(gate), fleet.wait_in_step("gate")
     assert names(site) == names(gate) == ["Ben"]
+    assert list_people(gate.config)[0].terms.suspended
+
+
+def test_a_lost_brokers_folder_is_made_again(fleet, site):
+    gate = fleet.add("gate")
+    fleet.stop_broker()
+    shutil.rmtree(fleet.folder)
+    assert "`nightgate fleet init` remakes it" in site.refusal("fleet", "retire", "gate")
+    site.command("fleet", "init")
+    fleet.start_broker(), fleet.run(gate)
+    site.command("fleet", "status")
+    fleet.wait_in_step("gate")
+
+
+def test_someone_whose_newer_record_is_withheld_is_denied(fleet, site):
+    gate = fleet.add("gate")
+    topic = topics.person(site.enrol("Ada", COLLINS).id)
+    fleet.sync()
+    with linked(gate):
+        fleet.wait_in_step("gate")
+    old = fleet.held()[topic]
+    rules.set_terms(site.config, "Ada", {"extra_time": True}), fleet.sync()
+    fleet.publish(topic, old, retain=True)
+    fleet.run(gate)
+    wait_until(lambda: list_people(gate.config)[0].terms.suspended)
+    fleet.sync(everything=True)
+    wait_until(lambda: list_people(gate.config)[0].terms == Terms(extra_time=True))
+
+
+def test_a_terminal_that_connects_before_the_access_list_allows_it_joins(fleet, site, monkeypatch):
+    monkeypatch.setattr(follower, "REST_S", 0.1), monkeypatch.setattr(follower, "ASK_AGAIN_S", 0.2)
+    without = (fleet.folder / "acl").read_text()
+    gate = fleet.add("gate")
+    gate.file.write_text(gate.file.read_text().replace("[mqtt]", "[mqtt]\ntelemetry_s = 1"))
+    allowing = (fleet.folder / "acl").read_text()
+    (fleet.folder / "acl").write_text(without), fleet.reload_broker()
+    terminal = fleet.run(gate)
+    terminal.report_fault("test", "Something to publish.")
+    wait_until(lambda: "events_refused" in terminal.desk.state().faults)
+    (fleet.folder / "acl").write_text(allowing), fleet.signal_broker()
+    fleet.wait_in_step("gate")
+    wait_until(lambda: fleet.overview().terminals["gate"].online)
 
 
 def test_junk_is_refused_and_the_terminal_follows_on(fleet, site):

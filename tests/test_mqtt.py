@@ -3,13 +3,14 @@
 import json
 import signal
 import sys
+from contextlib import closing
 
 import jinja2
 import jsonschema
 import pytest
 from support.fleet import linked
 from support.paths import ROOT
-from support.peers import wait_until
+from support.peers import Board, wait_until
 from support.site import reasons, run
 
 from edge.errors import ConfigError
@@ -155,17 +156,17 @@ def test_a_missing_certificate_stops_start_up(site, key):
 def test_a_killed_terminal_is_offline_and_its_door_is_as_it_was(fleet):
     gate = fleet.add("gate")
     gate.configure(f'[cameras.vis]\ndriver = "recording"\npath = "{ROOT}/edge/simulate/portraits"')
-    gate.configure("loop = true")
-    with gate.process("run") as daemon:
-        before = wait_until(lambda: fleet.held("nightgate/gate/state"))
+    gate.configure('loop = true\n[door]\ndriver = "lcus"\nport = "relay"')
+    with closing(Board(gate.folder / "relay")), gate.process("run") as daemon:
+        wait_until(lambda: fleet.held("nightgate/gate/state"))
         assert fleet.held()["nightgate/gate/availability"] == b"online"
         # As the will of an earlier connection would, if the broker noticed it late.
         fleet.publish("nightgate/gate/availability", "offline", retain=True)
         wait_until(lambda: fleet.held()["nightgate/gate/availability"] == b"online")
         daemon.kill()
         wait_until(lambda: fleet.held()["nightgate/gate/availability"] == b"offline")
-    after = fleet.held("nightgate/gate/state")
-    assert [json.loads(*each.values())["door"] for each in (before, after)] == [None, None]
+    door = json.loads(fleet.held()["nightgate/gate/state"])["door"]
+    assert (door["connected"], door["unlocked"]) == (True, False)
     assert "nightgate/gate/event" not in fleet.held()
 
 

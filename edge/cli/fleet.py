@@ -10,10 +10,11 @@ from typing import Annotated, TextIO
 
 import typer
 
+from edge.cli.fleet_push import push
 from edge.cli.shell import ConfigFile, new_app, printable
 from edge.config import Config, load_config
 from edge.config.fleet import Action
-from edge.errors import BrokerError, InputError
+from edge.errors import BrokerError, InputError, OldStoreError
 
 log = logging.getLogger(__name__)
 
@@ -35,14 +36,18 @@ def init(
         ),
     ] = None,
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8883,
+    broker: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="For mosquitto. Default: STATE-broker.")
+    ] = None,
     config: ConfigFile = None,
 ) -> None:
     """Make this store a fleet's master, with its keys and a configuration for mosquitto."""
+    from edge.operations.fleet.broker import read_plan
     from edge.operations.fleet.setup import start_fleet
 
-    folder = start_fleet(load_config(config), hosts or ["127.0.0.1"], port)
-    if not hosts:
-        print("With no --host, the broker serves this machine alone.", file=sys.stderr)
+    settings = load_config(config)
+    folder = start_fleet(settings, hosts or ["127.0.0.1"], port, broker)
+    print(f"Terminals reach the broker at {read_plan(settings).hosts[0]}.")
     print(f"Start the broker:  cd {folder} && mosquitto -c mosquitto.conf")
     print("Then, for each terminal:  nightgate fleet add ID FOLDER")
 
@@ -62,7 +67,7 @@ def add(
 
     settings = load_config(config)
     add_member(settings, name, folder, viewer)
-    print(f"Move {folder} to {name}, and keep no copy: it holds private keys.")
+    print(f"{name} is added. Move the folder {folder} to that machine: it holds private keys.")
     _say_to_reload(settings)
     try:
         sync(settings)
@@ -79,6 +84,10 @@ def retire(name: Annotated[str, typer.Argument(metavar="ID")], config: ConfigFil
     setup.retire(settings, name)
     print(f"{name} is retired, and the fleet has a new key.")
     _say_to_reload(settings)
+    try:
+        push(settings)
+    except OldStoreError as error:
+        print(error, file=sys.stderr)
 
 
 @app.command("sync")
@@ -136,7 +145,7 @@ def give(
 
     answers = command(settings, action, names)
     for terminal, answer in answers.items():
-        said = answer.message if answer else "No answer. It may be offline; nothing is sent later."
+        said = answer.message if answer else "No answer. It may be offline; nothing is kept for it."
         is_done = answer and answer.result == "done"
         print(f"{terminal}: {'' if is_done else 'NOT DONE. '}{printable(said)}", file=file)
     if not all(answer and answer.result == "done" for answer in answers.values()):
@@ -150,6 +159,6 @@ def _chosen(names: list[str] | None, everyone: bool) -> list[str] | None:
 
 
 def _say_to_reload(settings: Config) -> None:
-    from edge.operations.fleet.place import BROKER_FOLDER, folder_of
+    from edge.operations.fleet.broker import read_plan
 
-    print(RELOAD.format(folder_of(settings) / BROKER_FOLDER))
+    print(RELOAD.format(read_plan(settings).folder))

@@ -6,6 +6,7 @@ import json
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,8 +14,8 @@ import typer
 
 from edge.cli.fleet import give
 from edge.cli.shell import AsJson, ConfigFile, printable
-from edge.config import load_config
-from edge.errors import InputError
+from edge.config import Config, load_config
+from edge.errors import BrokerError, InputError, OldStoreError
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -43,6 +44,10 @@ def status(
     settings = load_config(config)
     if ask:
         give(settings, "status", [name] if name else None, sys.stderr)
+    if sys.stdout.isatty() and not (once or name or as_json):
+        _keep_live(settings)
+        return
+    _refill(settings)
     with as_operator(settings) as (master, connection):
         overview = Overview(master, connection)
         if name and name not in overview.terminals:
@@ -51,8 +56,6 @@ def status(
         if as_json:
             for seen in chosen:
                 print(json.dumps(_record(overview, seen)))
-        elif sys.stdout.isatty() and not (once or name):
-            _keep_live(overview)
         else:
             Console(width=None if sys.stdout.isatty() else 200).print(_table(overview, chosen))
             if name and (last := chosen[0].telemetry):
@@ -67,6 +70,7 @@ def people(as_json: AsJson = False, config: ConfigFile = None) -> None:
     from edge.operations.rules import describe_terms
 
     settings = load_config(config)
+    _refill(settings)
     with as_operator(settings) as (master, connection):
         overview, rules = Overview(master, connection), master.rules().rules
     reached: dict[tuple[str, ...], list[str]] = {}
@@ -77,6 +81,8 @@ def people(as_json: AsJson = False, config: ConfigFile = None) -> None:
         count = f"{len(reached[groups])}/{len(overview.terminals)} terminals"
         line = f"{person.id}  {count}  {person.name}  {describe_terms(person.terms)}".rstrip()
         print(json.dumps(record) if as_json else line)
+    if late := [name for name, seen in overview.terminals.items() if not overview.is_in_step(seen)]:
+        print(f"These have yet to apply some changes: {', '.join(late)}", file=sys.stderr)
     behind = defaultdict(list)
     for terminal, seen in overview.terminals.items():
         for person_id in overview.unapplied(seen):
@@ -147,6 +153,7 @@ def _row(overview: Overview, seen: Seen) -> list[str]:
     state, last, unapplied = seen.state, seen.telemetry, len(overview.unapplied(seen))
     link = {True: "online", False: "offline", None: "never seen"}[seen.online]
     trouble = [f"revocations not applied: {unapplied}"] * bool(unapplied)
+    trouble += ["changes not applied"] * (not unapplied and not overview.is_in_step(seen))
     trouble += [link] * (not seen.online) + ([*state.latches, *state.faults] if state else [])
     return [
         seen.member.id,
@@ -160,12 +167,39 @@ def _row(overview: Overview, seen: Seen) -> list[str]:
     ]
 
 
-def _keep_live(overview: Overview) -> None:
+def _refill(settings: Config) -> None:
+    """A broker that crashed may have forgotten a change, and looking should mend that."""
+    from edge.mqtt.sync import sync
+
+    try:
+        sync(settings)
+    except OldStoreError as error:
+        print(error, file=sys.stderr)
+
+
+def _keep_live(settings: Config) -> None:
     from rich.live import Live
+    from rich.text import Text
+
+    from edge.mqtt.operator import as_operator
+    from edge.mqtt.overview import Overview
 
     with suppress(KeyboardInterrupt), Live(auto_refresh=False) as live:
         while True:
-            live.update(_table(overview, list(overview.terminals.values())), refresh=True)
-            drawn_s = time.monotonic()
-            while time.monotonic() - drawn_s < REDRAW_S:
-                overview.listen()
+            try:
+                _refill(settings)
+                with as_operator(settings) as (master, connection):
+                    for table in _tables(Overview(master, connection)):
+                        live.update(table, refresh=True)
+            except BrokerError as error:
+                live.update(Text(f"{error} Trying again."), refresh=True)
+                time.sleep(REDRAW_S)
+
+
+def _tables(overview: Overview) -> Iterator[Table]:
+    while True:
+        overview.read_store()
+        yield _table(overview, list(overview.terminals.values()))
+        drawn_s = time.monotonic()
+        while time.monotonic() - drawn_s < REDRAW_S:
+            overview.listen()

@@ -37,7 +37,10 @@ def _rows(now: Status) -> Iterator[tuple[str, str]]:
     yield "Modes", _listed({mode: now.armed.get(mode, "NOT ARMED") for mode in now.modes})
     yield "People", str(now.people)
     yield "Door", describe_door(now.door)
-    yield "Cameras", _listed(now.frame_rates, " frames/s")
+    yield (
+        "Cameras",
+        _listed({band: round(fps, 1) for band, fps in now.frame_rates.items()}, " frames/s"),
+    )
     yield "Stages", _listed(now.stage_ms, " ms")
     yield "Decisions", _listed(now.decisions)
     yield "Clock", f"{now.time_zone}, " + (f"trusted ({now.clock})" if now.clock else "NOT TRUSTED")

@@ -59,17 +59,19 @@ class Link(Worker):
         will = None if self._events_only else (topics.of(terminal.id, "availability"), OFFLINE)
         with open_database(terminal.state) as database:
             connection, is_done = Connection(self._config, self._credentials, will), False
+            connected_s = time.monotonic()
             try:
                 self._serve(connection, database)
                 is_done = True
             finally:
+                if time.monotonic() - connected_s > MAX_BACKOFF_S:
+                    self._failures = 1
                 connection.close(with_will=not is_done)
 
     def _serve(self, connection: Connection, database: Database) -> None:
         delivery = Delivery(connection, database, self._running, self._config.settle_s)
         reports = None if self._events_only else Reports(connection, self._running, self._config)
         parts = [delivery, *self._other_parts(connection, database, reports)]
-        self._failures = 0
         self.recovered()
         self._running.clear_fault("broker")
         while True:

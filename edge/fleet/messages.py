@@ -25,7 +25,7 @@ def bucket_of(person_id: str) -> int:
 
 
 class Message(BaseModel):
-    """Fields that it does not know are ignored, so that a fleet can be upgraded gate by gate."""
+    """Unknown fields are ignored, but not in `Terms` or `Rules`, where they may be limits."""
 
     model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
 

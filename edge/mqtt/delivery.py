@@ -38,6 +38,7 @@ class Delivery:
         self._terminal = running.config.terminal.id
         self._topic = topics.of(self._terminal, "event")
         self._batch: list[_Sent] = []
+        self._size = BATCH
         self._echoed: set[bytes] = set()
         self._last_number, self._sent_s, self._retry_s = 0, 0.0, 0.0
         self._accepted: deque[tuple[float, list[int]]] = deque()
@@ -59,7 +60,7 @@ class Delivery:
         if self._batch:
             self._take_answers()
         if not self._batch and time.monotonic() >= self._retry_s:
-            found = outbox.unsent(self._database, BATCH, after=self._last_number)
+            found = outbox.unsent(self._database, self._size, after=self._last_number)
             self._batch = [self._send(number, event) for number, event in found.items()]
             self._sent_s, self._echoed = time.monotonic(), set()
         self._settle()
@@ -86,7 +87,8 @@ class Delivery:
             self._accepted.append((time.monotonic(), numbers))
             self._last_number = numbers[-1]
             self._running.note_delivered(self._last_number)
-        self._batch = []
+        # One at a time after a refusal, or a later event might be the first to be allowed.
+        self._batch, self._size = [], BATCH if all(answers) else 1
         if all(answers):
             self._running.clear_fault("events_refused")
         else:

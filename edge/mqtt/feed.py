@@ -7,7 +7,6 @@ import logging
 import time
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from edge.config import Config
@@ -49,9 +48,13 @@ def _while_connected(config: Config, session: str) -> Iterator[dict[str, Any]]:
         while True:
             for message in connection.receive():
                 terminal = topics.terminal_in(message.topic)
-                is_small = len(message.payload) <= MAX_REPORT_BYTES
-                if is_small and fleet_master.is_member(master.database, terminal):
-                    with suppress(MessageError):
-                        sealing.parse(EventMessage, message.payload)
-                        # The broker holds each terminal to its own topic, so that names the sender.
-                        yield json.loads(message.payload) | {"terminal": terminal}
+                if not fleet_master.is_member(master.database, terminal):
+                    continue
+                try:
+                    sealing.parse(EventMessage, message.payload[:MAX_REPORT_BYTES])
+                    # The broker holds each terminal to its own topic, so that names the sender.
+                    event = json.loads(message.payload[:MAX_REPORT_BYTES]) | {"terminal": terminal}
+                except MessageError:
+                    log.warning("%s sent an event that this version cannot read.", terminal)
+                else:
+                    yield event

@@ -33,7 +33,7 @@ BATCH = 50
 SAVED_AT_ONCE = 10
 # Without news for this long, the rest of a batch is left for the next round.
 FETCH_S = 3.0
-REST_S = 5.0
+REST_S, ASK_AGAIN_S = 5.0, 20.0
 BEHIND_AFTER_S = 60.0
 
 _BEHIND = (
@@ -52,11 +52,12 @@ class Follower:
         self._key_version, self._sealed_rules = 0, b""
         self._has_rules, self._heard = False, dict[int, int]()
         self._unsaved: dict[int, Index] = {}
-        self._asked: dict[str, str] = {}
+        self._asked: dict[str, tuple[str, int]] = {}
+        """By topic: whose record, and its least version."""
         self._records: dict[str, Record] = {}
         self._cursor, self._reported = "", ""
         self._due_s = self._moved_s = time.monotonic()
-        connection.subscribe([self._key_topic, topics.RULES, topics.index("+")])
+        self._subscribe()
 
     def hear(self, message: Heard) -> None:
         topic = message.topic
@@ -91,11 +92,19 @@ class Follower:
                 self._report()
             self._ask_for_more()
             self._running.clear_fault("fleet_unsaved")
+        except MessageError as error:
+            self._running.report_fault(
+                "fleet_behind", f"{topics.RULES}: {error}. Upgrade this one."
+            )
         except (sqlite3.Error, StoreError) as error:
             self._running.report_fault(
                 "fleet_unsaved",
                 f"The fleet's changes cannot be saved ({error}). Its revocations still hold.",
             )
+
+    def _subscribe(self) -> None:
+        self._connection.subscribe([self._key_topic, topics.RULES, topics.index("+")])
+        self._subscribed_s, self._reported = time.monotonic(), ""
 
     def _take_key(self, parcel: Parcel) -> None:
         plain = sealing.unwrap(self._membership.private_key, self._key_topic, parcel.grant)
@@ -112,8 +121,9 @@ class Follower:
 
     def _take_record(self, topic: str, sealed: bytes) -> None:
         if plain := self._grant and sealing.unseal(self._grant.key, topic, sealed):
-            self._records[self._asked[topic]] = sealing.parse(Record, plain)
-            self._due_s = time.monotonic() + FETCH_S
+            (person_id, least), record = self._asked[topic], sealing.parse(Record, plain)
+            if record.version >= least:
+                self._records[person_id], self._due_s = record, time.monotonic() + FETCH_S
 
     def _save(self) -> None:
         asked, records, self._asked, self._records = self._asked, self._records, {}, {}
@@ -125,8 +135,9 @@ class Follower:
         if plain := self._grant and sealing.unseal(
             self._grant.key, topics.RULES, self._sealed_rules
         ):
+            self._has_rules, self._sealed_rules = False, b""
             self._copy.apply_rules(sealing.parse(SharedRules, plain))
-            self._has_rules, self._sealed_rules = True, b""
+            self._has_rules = True
         for first in range(0, len(records), SAVED_AT_ONCE):
             self._running.give_way()
             if self._copy.apply_records(dict(list(records.items())[first : first + SAVED_AT_ONCE])):
@@ -162,10 +173,13 @@ class Follower:
 
     def _ask_for_more(self) -> None:
         if not self._is_current():
+            # A broker sends nothing that it retains when its access list comes to allow it.
+            if time.monotonic() - self._subscribed_s > ASK_AGAIN_S:
+                self._subscribe()
             return
         wanted = fleet_copy.waiting(self._copy.database, self._cursor, BATCH)
         self._cursor = max(wanted) if len(wanted) == BATCH else ""
-        self._asked = {topics.person(person_id): person_id for person_id in wanted}
+        self._asked = {topics.person(who): (who, version) for who, version in wanted.items()}
         if wanted:
             self._connection.subscribe(self._asked)
             self._due_s = time.monotonic() + FETCH_S

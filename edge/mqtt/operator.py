@@ -16,11 +16,9 @@ from edge.fleet.messages import Answer, Command
 from edge.mqtt.connection import ANSWER_S, Connection, Heard, read_credentials
 from edge.operations import clock
 from edge.operations.audit import actor, audit
-from edge.operations.fleet.commands import LIFE
+from edge.operations.fleet.commands import LIFE, life_of
 from edge.operations.fleet.master import Master
 from edge.store.database import open_database, transaction
-
-COMMAND_ANSWER_S = 5.0
 
 
 @contextmanager
@@ -28,6 +26,7 @@ def as_operator(config: Config, session: str = "") -> Iterator[tuple[Master, Con
     with open_database(config.terminal.state) as database:
         master = Master(database, config)
         credentials = read_credentials(master.broker)
+        session = session and master.secret_name(session)
         with closing(Connection(master.broker, credentials, session=session)) as connection:
             yield master, connection
 
@@ -64,7 +63,7 @@ def command(
                 action=action,
                 by=by,
                 issued=now,
-                expires=now + LIFE,
+                expires=now + life_of(action),
             )
             for terminal in (members if named is None else named)
         }
@@ -79,12 +78,13 @@ def command(
 
 def _answers(connection: Connection, sent: dict[str, Command]) -> dict[str, Answer | None]:
     answers: dict[str, Answer] = {}
-    heard_s = time.monotonic()
-    while len(answers) < len(sent) and time.monotonic() - heard_s < COMMAND_ANSWER_S:
+    # Until an unlock has expired, or the door could open after we had said that it did not.
+    expired_s = time.monotonic() + LIFE.total_seconds() + 1
+    while len(answers) < len(sent) and time.monotonic() < expired_s:
         for message in connection.receive():
             terminal = topics.terminal_in(message.topic)
             with suppress(MessageError):
                 answer = sealing.parse(Answer, message.payload)
                 if terminal in sent.keys() - answers.keys() and answer.id == sent[terminal].id:
-                    answers[terminal], heard_s = answer, time.monotonic()
+                    answers[terminal] = answer
     return {terminal: answers.get(terminal) for terminal in sent}

@@ -38,17 +38,16 @@ class Seen:
 class Overview:
     def __init__(self, master: Master, connection: Connection) -> None:
         self._master, self._connection, self._revision = master, connection, -1
-        self.terminals = {member.id: Seen(member) for member in master.terminals()}
+        self.terminals: dict[str, Seen] = {}
+        self.read_store()
         kinds = ("availability", "state", "telemetry", "progress")
         for message in retained(connection, [topics.of("+", kind) for kind in kinds]):  # type: ignore[arg-type]
             self._hear(message)
-        self._read_store()
 
     def listen(self) -> None:
         """Waits a moment for news."""
         for message in self._connection.receive():
             self._hear(message)
-        self._read_store()
 
     def unapplied(self, seen: Seen) -> list[str]:
         """The ids of those revoked whom that terminal may still let in."""
@@ -69,9 +68,13 @@ class Overview:
         )
         return seen.progress == wanted
 
-    def _read_store(self) -> None:
+    def read_store(self) -> None:
         database = self._master.database
         with snapshot(database):
+            members = {each.id: each for each in fleet_master.members(database) if each.public_key}
+            self.terminals = {
+                name: self.terminals.get(name) or Seen(each) for name, each in members.items()
+            }
             if (number := revision(database)) != self._revision:
                 self._revision, self._rules_version = number, fleet_master.rules_version(database)
                 self.indexes: list[Index] = self._master.indexes()

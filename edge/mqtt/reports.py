@@ -7,7 +7,7 @@ import time
 
 from edge.config.mqtt import MqttConfig
 from edge.fleet import topics
-from edge.mqtt.connection import TICK_S, Connection, Heard
+from edge.mqtt.connection import TICK_S, Connection, Heard, Ticket
 from edge.mqtt.home_assistant import discovery
 from edge.operations.running import Running
 from edge.operations.status import State
@@ -41,6 +41,9 @@ class Reports:
             self._state = state
             self._retain("state", state.model_dump_json())
         if now_s >= self._next_telemetry_s:
+            # The access list may have come to allow what it refused.
+            if self._announced.accepted is False:
+                self._announce()
             self.send_telemetry()
 
     def send_telemetry(self) -> None:
@@ -52,10 +55,10 @@ class Reports:
         self._retain("availability", OFFLINE)
 
     def _announce(self) -> None:
-        self._retain("availability", ONLINE)
+        self._announced, self._state = self._retain("availability", ONLINE), None
         if self._config.home_assistant:
             device = json.dumps(discovery(self._running.config))
             self._connection.publish(topics.discovery(self._terminal), device, retain=True)
 
-    def _retain(self, kind: topics.Sent, payload: str) -> None:
-        self._connection.publish(topics.of(self._terminal, kind), payload, retain=True)
+    def _retain(self, kind: topics.Sent, payload: str) -> Ticket:
+        return self._connection.publish(topics.of(self._terminal, kind), payload, retain=True)

@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 import fcntl
-import time
+import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from edge.config import Config
-from edge.errors import InputError, MessageError
+from edge.errors import MessageError, OldStoreError
 from edge.fleet import sealing, topics
 from edge.fleet.messages import BUCKETS, Index, Parcel
 from edge.mqtt.connection import Connection, Ticket
 from edge.mqtt.operator import as_operator, retained
-from edge.operations import latches
 from edge.operations.fleet.master import Master, broker_of
 from edge.operations.fleet.place import SIGNING_KEY, folder_of
 from edge.operations.fleet.setup import take_over
+from edge.operations.latches import in_force
 from edge.store.database import revision, snapshot
+
+log = logging.getLogger(__name__)
 
 IN_FLIGHT = 50
 
 _OLD_STORE = (
     "This store is older than the fleet, so nothing was sent. Retire again any terminal that was "
-    "retired since, and then run `nightgate fleet sync --force`. Revocations that the broker holds "
-    "stay; people and changes that this store lacks are taken off the terminals."
+    "retired since, and then run `nightgate fleet sync --force`."
 )
 
 
@@ -46,16 +47,24 @@ def sync(config: Config, everything: bool = False, force: bool = False) -> int:
         fcntl.flock(lock, fcntl.LOCK_EX)
         with as_operator(config) as (master, connection):
             held = _read_broker(master, connection)
-            newest = max((index.version for index in held.indexes.values()), default=0)
             if force:
-                revoked = {each for index in held.indexes.values() for each in index.revoked}
-                take_over(master.database, config, max(newest, int(time.time() * 1000)), revoked)
+                _take_over(master, config, held)
                 master = Master(master.database, config)
-            elif newest > revision(master.database) or "restored" in latches.in_force(
-                master.database
-            ):
-                raise InputError(_OLD_STORE)
+            newest = max((index.version for index in held.indexes.values()), default=0)
+            if newest > revision(master.database) or "restored" in in_force(master.database):
+                raise OldStoreError(_OLD_STORE)
             return _Sender(master, connection).send(held, everything)
+
+
+def _take_over(master: Master, config: Config, held: _Held) -> None:
+    for person in take_over(master.database, config, list(held.indexes.values())):
+        log.warning("%s (%s) has changed since, and is suspended.", person.name, person.id)
+    for name in held.parcels.keys() - {member.id for member in master.terminals()}:
+        log.warning(
+            "%s is not in this store, and will hear no more. Add it again, or stop it.", name
+        )
+    if len(held.indexes) < BUCKETS:
+        log.warning("The broker has lost its list too. Repeat every revocation made since.")
 
 
 def _read_broker(master: Master, connection: Connection) -> _Held:
@@ -82,7 +91,7 @@ class _Sender:
         master = self._master
         with snapshot(master.database):
             indexes, rules = master.indexes(), master.rules()
-        self._retain(self._keys(held.parcels))
+        self._retain(self._keys(held.parcels, everything))
         if everything or held.rules != rules.model_dump_json().encode():
             self._retain([(topics.RULES, master.sealed(topics.RULES, rules))])
         theirs = {} if everything else held.indexes
@@ -95,10 +104,10 @@ class _Sender:
                 self._send_bucket(bucket, indexes[bucket], theirs.get(bucket))
         return self._count
 
-    def _keys(self, parcels: dict[str, Parcel]) -> Iterable[tuple[str, bytes]]:
+    def _keys(self, parcels: dict[str, Parcel], everything: bool) -> Iterable[tuple[str, bytes]]:
         master, members = self._master, self._master.terminals()
         for member in members:
-            old = parcels.get(member.id)
+            old = None if everything else parcels.get(member.id)
             if not old or (old.login, old.key_version) != (member.login, master.key.version):
                 yield topics.of(member.id, "key"), master.grant(member)
         for retired in parcels.keys() - {member.id for member in members}:
@@ -111,7 +120,8 @@ class _Sender:
         there = old.people if old else {}
         current = there if old and old.key_version == index.key_version else {}
         changed = [who for who, version in index.people.items() if current.get(who) != version]
-        gone = (there.keys() if old else index.revoked.keys()) - index.people.keys()
+        revoked = index.revoked.keys() - (old.revoked.keys() if old else set())
+        gone = revoked | (there.keys() - index.people.keys())
         records = (self._master.sealed_record(who) for who in (*gone, *changed))
         self._retain(zip(map(topics.person, (*gone, *changed)), records, strict=True))
         self._retain([(topics.index(bucket), self._master.signed(topics.index(bucket), index))])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
+from datetime import datetime
 
 from edge.fleet.messages import BUCKETS, Command, bucket_of
 from edge.store.database import Database
@@ -97,10 +98,10 @@ def note_command(database: Database, command: Command) -> bool:
     return added.rowcount > 0
 
 
-def last_lockdown_s(database: Database) -> float:
-    """When the newest was issued, as a Unix time."""
-    query = "SELECT coalesce(max(issued), 0) FROM fleet_commands WHERE action = 'lockdown'"
-    return float(database.execute(query).fetchone()[0])
+def last_lockdown_s(database: Database, until: datetime) -> float:
+    """When the newest was issued, as a Unix time. One dated after `until` does not count."""
+    query = "SELECT max(issued) FROM fleet_commands WHERE action = 'lockdown' AND issued <= ?"
+    return float(database.execute(query, (until.timestamp(),)).fetchone()[0] or 0)
 
 
 def clear(database: Database) -> None:

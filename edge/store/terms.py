@@ -34,7 +34,7 @@ def save(database: Database, person: Person, terms: Terms) -> None:
 
 def any_limited_in_time(database: Database) -> bool:
     has_hours = any(group.hours != ALWAYS for group in rules(database).groups.values())
-    dated = "SELECT 1 FROM people WHERE terms LIKE '%\"valid_%'"
+    dated = """SELECT 1 FROM people INDEXED BY people_with_dates WHERE instr(terms, '"valid_')"""
     return has_hours or database.execute(dated).fetchone() is not None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sqlite3
 from datetime import timedelta
 
+from edge.config.fleet import Action
 from edge.errors import InputError, NightgateError
 from edge.fleet.messages import Answer, Command
 from edge.operations import clock
@@ -13,9 +14,15 @@ from edge.operations.running import Running
 from edge.store import fleet_copy
 from edge.store.database import Database
 
-LIFE = timedelta(seconds=30)
+LIFE = timedelta(seconds=10)
+# Longer, so that clocks which disagree do not stand in its way.
+LOCKDOWN_LIFE = timedelta(minutes=2)
 # How far the operator's clock may be ahead of the terminal's.
-SKEW = timedelta(seconds=30)
+SKEW = timedelta(seconds=10)
+
+
+def life_of(action: Action) -> timedelta:
+    return LOCKDOWN_LIFE if action == "lockdown" else LIFE
 
 
 def obey(database: Database, running: Running, command: Command, is_retained: bool) -> Answer:
@@ -49,11 +56,11 @@ def _check(database: Database, running: Running, command: Command, is_retained: 
     is_trusted = clock.trusted_by(database, config) is not None
     if command.action in ("unlock", "release") and not is_trusted:
         raise InputError("The terminal's clock is not trusted, so it cannot tell a stale command.")
-    if now > min(command.expires, command.issued + LIFE):
+    if is_trusted and now > min(command.expires, command.issued + life_of(command.action)):
         raise InputError("It has expired. Check the clocks at both ends.")
-    if is_trusted and now < command.issued - SKEW:
+    if is_trusted and now < command.issued - max(SKEW, life_of(command.action)):
         raise InputError("It is from the future. Check the clocks at both ends.")
-    overtaken = command.issued.timestamp() < fleet_copy.last_lockdown_s(database)
+    overtaken = command.issued.timestamp() < fleet_copy.last_lockdown_s(database, now + SKEW)
     if overtaken and command.action in ("unlock", "release"):
         raise InputError("A lockdown was ordered after it.")
 

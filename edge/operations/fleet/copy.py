@@ -74,6 +74,10 @@ class Copy:
             }
             unlisted = [who for who, old in known.items() if old is not None and who not in listed]
             self._erase([*unlisted, *(who for who, new in news.items() if new is None)], "revoked")
+            for person_id in news:
+                # What changed may be a suspension, so they are denied until their record is here.
+                if (name := fleet_copy.name_of(database, person_id)) is not None:
+                    terms.save(database, Person(person_id, name), Terms(suspended=True))
             fleet_copy.want(database, bucket, news)
             fleet_copy.forget(database, bucket, unlisted)
             fleet_copy.note_index(database, bucket, index.version)

@@ -84,7 +84,7 @@ class Master:
         for buckets, read in (people, fleet_master.versions), (revoked, fleet_master.tombstones):
             for person_id, version in read(self.database).items():
                 buckets[bucket_of(person_id)][person_id] = version
-        key = self.key.version
+        key = int((settings.read(self.database, "fleet_key") or "0").split()[0])
         return [
             Index(
                 version=max([key, *living.values(), *gone.values()]),
@@ -97,6 +97,10 @@ class Master:
 
     def signed(self, topic: str, message: Message) -> bytes:
         return sealing.sign(self._signer, topic, message.model_dump_json().encode())
+
+    def secret_name(self, name: str) -> str:
+        """For a session on the broker: any client that knew its name could end it."""
+        return sealing.sign(self._signer, "session", name.encode())[:11].hex()
 
     def rules(self) -> SharedRules:
         version = fleet_master.rules_version(self.database)

@@ -7,7 +7,7 @@ from pathlib import Path
 from edge.config import Config
 
 SIGNING_KEY, AUTHORITY, BROKER_SETTINGS = "operator.key", "authority.pem", "operator.toml"
-BROKER_FOLDER = "broker"
+BROKER_PLAN = "broker.json"
 
 
 def folder_of(config: Config) -> Path:

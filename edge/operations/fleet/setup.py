@@ -2,34 +2,42 @@
 
 from __future__ import annotations
 
-import getpass
+import os
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from edge.config import Config
-from edge.config.fields import is_loopback
 from edge.config.mqtt import MqttConfig
-from edge.errors import InputError, StoreError
-from edge.files import replace_file, write_folder
+from edge.errors import InputError
+from edge.files import write_folder
 from edge.fleet import certificates, mosquitto
-from edge.fleet.messages import Membership
+from edge.fleet.messages import Index, Membership
 from edge.operations import latches
 from edge.operations.audit import audit
+from edge.operations.fleet.broker import (
+    Plan,
+    certificates_for,
+    make_folder,
+    read_plan,
+    write_access_list,
+)
 from edge.operations.fleet.master import Master, change_key
 from edge.operations.fleet.place import (
     AUTHORITY,
-    BROKER_FOLDER,
+    BROKER_PLAN,
     BROKER_SETTINGS,
     SIGNING_KEY,
     folder_of,
     is_operator,
 )
 from edge.operations.people import erase
+from edge.operations.rules import change_terms
 from edge.store import fleet_copy, fleet_master
 from edge.store.database import Database, open_database, transaction
 from edge.store.fleet_master import Member
@@ -41,36 +49,44 @@ from edge.values import Person
 _NAME_LENGTH = 50
 
 
-def start_fleet(config: Config, hosts: Sequence[str], port: int) -> Path:
-    """`hosts` are the broker's names, the first being the one to use. Returns its folder."""
-    if is_operator(config):
-        raise InputError(f"{config.terminal.state} has a fleet already. Nothing was changed.")
+def start_fleet(
+    config: Config, hosts: Sequence[str], port: int, folder: Path | None = None
+) -> Path:
+    """`hosts` are the broker's names, the first being the one to use. Returns the broker's folder.
+
+    In a store that has a fleet, it only makes that folder again.
+    """
     if config.fleet:
         raise InputError("This is a fleet's terminal. Keep the operator's store on a workstation.")
     for host in hosts:
         revised(MqttConfig(host="localhost"), {"host": host, "port": port})
+    state = config.terminal.state.absolute()
+    folder = folder.absolute() if folder else state.with_name(f"{state.name}-broker")
+    if folder.exists() and is_operator(config):
+        raise InputError(f"{state} has a fleet already, whose broker is in {folder}.")
+    if folder.exists() or not os.access(next(filter(Path.exists, folder.parents)), os.W_OK):
+        raise InputError(f"Cannot make {folder} for the broker. Name a new folder with --broker.")
+    with open_database(state) as database:
+        if not is_operator(config):
+            _make_keys(database, config, Plan(folder=folder, hosts=list(hosts), port=port))
+        make_folder(database, config, read_plan(config).model_copy(update={"folder": folder}))
+    return folder
+
+
+def _make_keys(database: Database, config: Config, plan: Plan) -> None:
+    with transaction(database):
+        change_key(database, config.terminal.state)
+        audit(database, config, "fleet_started")
     authority = certificates.new_authority()
-    trusted = certificates.certificate_of(authority)
-    address = hosts[0] if all(map(is_loopback, hosts)) else ""
     files = {
         SIGNING_KEY: Ed25519PrivateKey.generate().private_bytes_raw(),
         AUTHORITY: authority,
-        "ca.pem": trusted,
+        "ca.pem": certificates.certificate_of(authority),
         "client.pem": certificates.issue(authority, mosquitto.OPERATOR),
-        BROKER_SETTINGS: _mqtt_section(hosts[0], port).encode(),
-        f"{BROKER_FOLDER}/ca.pem": trusted,
-        f"{BROKER_FOLDER}/broker.pem": certificates.issue(authority, "broker", hosts),
-        f"{BROKER_FOLDER}/acl": mosquitto.access_list([], []).encode(),
-        f"{BROKER_FOLDER}/mosquitto.conf": mosquitto.configuration(
-            port, address, getpass.getuser()
-        ).encode(),
+        BROKER_SETTINGS: _mqtt_section(plan.hosts[0], plan.port).encode(),
+        BROKER_PLAN: plan.model_dump_json().encode(),
     }
-    with open_database(config.terminal.state) as database:
-        with transaction(database):
-            change_key(database, config.terminal.state)
-            audit(database, config, "fleet_started")
-        write_folder(folder_of(config), files, private=True)
-    return folder_of(config) / BROKER_FOLDER
+    write_folder(folder_of(config), files, private=True)
 
 
 def add_member(config: Config, name: str, target: Path, is_viewer: bool) -> None:
@@ -84,7 +100,9 @@ def add_member(config: Config, name: str, target: Path, is_viewer: bool) -> None
         master = Master(database, config)
         if name.lower() in {member.id.lower() for member in fleet_master.members(database)}:
             raise InputError(f"{name} is in the fleet already. For a new board, retire it first.")
-        files = dict(_certificates(config, login))
+        files = dict(
+            zip(("ca.pem", "client.pem"), certificates_for(config, login, []), strict=True)
+        )
         if not is_viewer:
             own = Membership(
                 terminal=name, operator=master.public_key, private_key=key.private_bytes_raw()
@@ -95,8 +113,8 @@ def add_member(config: Config, name: str, target: Path, is_viewer: bool) -> None
         floors = [index.version for index in master.indexes()]
         fleet_master.add_member(database, Member(name, login, public_key, floors))
         audit(database, config, "terminal_added", message=name)
-        write_folder(target, files, private=True)
         write_access_list(database, config)
+        write_folder(target, files, private=True)
 
 
 def retire(config: Config, name: str) -> None:
@@ -110,38 +128,29 @@ def retire(config: Config, name: str) -> None:
         write_access_list(database, config)
 
 
-def take_over(database: Database, config: Config, above: int, revoked: set[str]) -> None:
-    """Makes a store that is older than its fleet the master again, under a new key."""
+def take_over(database: Database, config: Config, newer: Sequence[Index]) -> list[Person]:
+    """Makes a store that is older than its fleet the master again, under a new key.
+
+    Returns those whom it suspended: they changed since, and this store does not know how.
+    """
+    revoked = {person_id for index in newer for person_id in index.revoked}
+    theirs = {who: version for index in newer for who, version in index.people.items()}
+    above = max([int(time.time() * 1000), *(index.version for index in newer)])
+    suspended = []
     with transaction(database):
-        for person_id in revoked:
-            if (name := fleet_copy.name_of(database, person_id)) is not None:
-                erase(database, config, Person(person_id, name), "revoked")
+        for person_id, version in fleet_master.versions(database).items():
+            person = Person(person_id, fleet_copy.name_of(database, person_id) or "")
+            if person_id in revoked:
+                erase(database, config, person, "revoked")
+            elif theirs.get(person_id, 0) > version:
+                change_terms(database, config, person, {"suspended": True})
+                suspended.append(person)
         fleet_master.renumber(database, change_key(database, config.terminal.state, above), revoked)
         latches.switch(database, config, "restored", on=False)
-        audit(database, config, "fleet_taken_over")
+        audit(database, config, "fleet_taken_over", count=len(suspended))
         write_access_list(database, config)
     wipe(database, "The revoked people are")
-
-
-def write_access_list(database: Database, config: Config) -> None:
-    members = fleet_master.members(database)
-    text = mosquitto.access_list(
-        [(member.login, member.id) for member in members if member.public_key],
-        [member.login for member in members if not member.public_key],
-    )
-    folder = folder_of(config) / BROKER_FOLDER
-    folder.mkdir(exist_ok=True)
-    replace_file(folder / "acl", text.encode())
-
-
-def _certificates(config: Config, login: str) -> Mapping[str, bytes]:
-    path = folder_of(config) / AUTHORITY
-    try:
-        authority = path.read_bytes()
-        own = certificates.issue(authority, login)
-        return {"ca.pem": certificates.certificate_of(authority), "client.pem": own}
-    except ValueError as error:
-        raise StoreError(f"Cannot use {path}: {error}. Restore it from a backup.") from error
+    return suspended
 
 
 def _mqtt_section(host: str, port: int) -> str:

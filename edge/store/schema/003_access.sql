@@ -3,6 +3,7 @@ ALTER TABLE people ADD COLUMN terms TEXT;
 ALTER TABLE people ADD COLUMN card TEXT AS (json_extract(terms, '$.card'));
 ALTER TABLE people ADD COLUMN card_number TEXT AS (substr(card, instr(card, ':') + 1));
 CREATE INDEX people_by_card ON people (card_number) WHERE card_number IS NOT NULL;
+CREATE INDEX people_with_dates ON people (id) WHERE instr(terms, '"valid_');
 -- The revision at which the person last changed, so that only changes need be loaded or sent.
 ALTER TABLE people ADD COLUMN version INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX people_by_version ON people (version);
