@@ -29,6 +29,17 @@ def test_add_list_and_remove(site):
     assert "Nobody" in site.refusal("people", "remove", "Ada")
 
 
+def test_a_person_is_enrolled_with_their_terms_or_not_at_all(site):
+    words = ("people", "add", "Ada", COLLINS, "--groups", "staff", "--card", "18:7")
+    assert "no group 'staff'" in site.refusal(*words)
+    assert list_people(site.config) == []
+    set_group(site.config, "Staff", {})
+    site.command(*words, "--from", "2 Jan 2027", "--until", "31.12.2027")
+    own = list_people(site.config)[0].terms
+    found = (own.groups, own.card, str(own.valid_from), str(own.valid_until))
+    assert found == (("Staff",), "18:7", "2027-01-02", "2027-12-31")
+
+
 def test_a_forgotten_or_unquoted_name_is_refused(site):
     assert "name first, in quotes" in site.refusal("people", "add", COLLINS, COLLINS)
     assert "name first, in quotes" in site.refusal("people", "add", "Ada", "Lovelace", COLLINS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,7 @@ from edge.operations.commission.samples import link_samples, sample_faces
 from edge.operations.consent import record_consent
 from edge.operations.gallery import Rolls
 from edge.operations.people import clean_name
+from edge.operations.rules import change_terms
 from edge.pipeline import Pipeline
 from edge.store import people, templates
 from edge.store.consents import Consent
@@ -89,8 +90,12 @@ def enrol(
     claim: Claim | None = None,
     consent: Consent | None = None,
     files: Iterable[Path] = (),
+    changes: Mapping[str, object] | None = None,
 ) -> Enrolment:
-    """A known name or id gains the photos. An import will know the `files` that they came from."""
+    """A known name or id gains the photos. An import will know the `files` that they came from.
+
+    `changes` to their terms are stored with them, so that they never have wider access meanwhile.
+    """
     name, digests = clean_name(name), [digest_of(path) for path in files]
     with open_database(config.terminal.state) as database:
         register = Register(database, config, pipeline)
@@ -99,6 +104,7 @@ def enrol(
             done = register.enrol_among(named, name, made, claim)
             record_consent(database, config, done.person, consent)
             people.add_digests(database, done.person, digests)
+            change_terms(database, config, done.person, changes or {})
     return done
 
 

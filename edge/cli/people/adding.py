@@ -8,7 +8,15 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.people.words import Light, count_photos
+from edge.cli.people.words import (
+    Card,
+    Groups,
+    Light,
+    ValidFrom,
+    ValidUntil,
+    count_photos,
+    typed_terms,
+)
 from edge.cli.privacy import Agreed, Notice, typed_consent
 from edge.cli.shell import ConfigFile
 from edge.config import load_config
@@ -27,6 +35,10 @@ def add(
     same_person: Annotated[
         bool, typer.Option("--same-person", help="Take photos that look unlike. This is logged.")
     ] = False,
+    groups: Groups = None,
+    card: Card = None,
+    valid_from: ValidFrom = None,
+    valid_until: ValidUntil = None,
     agreed: Agreed = False,
     notice: Notice = None,
     config: ConfigFile = None,
@@ -46,10 +58,13 @@ def add(
         raise InputError("Give --namesake with one photo first, then --same-person with their id.")
     claim: Claim | None = "namesake" if namesake else "same person" if same_person else None
     consent = typed_consent(settings, agreed, notice)
+    changes = typed_terms(groups, card, valid_from, valid_until)
     light: Band | None = band.value if band else None
     pipeline = Pipeline(settings)
     made = read_templates(pipeline, photos, light)
-    done = enrol(settings, pipeline, name, made, claim, consent, filter(Path.is_file, photos))
+    done = enrol(
+        settings, pipeline, name, made, claim, consent, filter(Path.is_file, photos), changes
+    )
     who, count = f"{done.person.name} ({done.person.id})", len(done.added)
     if done.is_new:
         print(f"Enrolled {who} from {count_photos(count)}.")

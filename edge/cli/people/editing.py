@@ -7,30 +7,20 @@ from typing import Annotated
 
 import typer
 
-from edge.cli.people.words import count_photos
+from edge.cli.people.words import Card, Groups, ValidFrom, ValidUntil, count_photos, typed_terms
 from edge.cli.shell import ConfigFile
 from edge.config import load_config
-from edge.operations.dates import read_date
 from edge.operations.directory import rename_person, set_external_id
-from edge.operations.import_people.cells import read_groups
 from edge.operations.people import remove_person
 from edge.operations.rules import describe_terms, set_terms
 
 
 def set_(
     id_or_name: str,
-    groups: Annotated[
-        str | None, typer.Option(metavar="A,B", help='With "", any door at any time.')
-    ] = None,
-    card: Annotated[
-        str | None, typer.Option(metavar="[FACILITY:]NUMBER", help='For a panel. "" removes it.')
-    ] = None,
-    valid_from: Annotated[
-        str | None, typer.Option("--from", metavar="DATE", help='The first day. "" removes it.')
-    ] = None,
-    valid_until: Annotated[
-        str | None, typer.Option("--until", metavar="DATE", help='The last day. "" removes it.')
-    ] = None,
+    groups: Groups = None,
+    card: Card = None,
+    valid_from: ValidFrom = None,
+    valid_until: ValidUntil = None,
     suspended: Annotated[bool | None, typer.Option("--suspend/--resume")] = None,
     extra_time: Annotated[
         bool | None, typer.Option("--extra-time/--no-extra-time", help="The longer pulse.")
@@ -41,15 +31,9 @@ def set_(
     config: ConfigFile = None,
 ) -> None:
     """Change a person's access. What is not named stays as it is."""
-    changes: dict[str, object] = {"suspended": suspended, "extra_time": extra_time}
-    changes = {key: value for key, value in changes.items() if value is not None}
-    if groups is not None:
-        changes["groups"] = read_groups(groups)
-    if card is not None:
-        changes["card"] = card or None
-    for key, typed in (("valid_from", valid_from), ("valid_until", valid_until)):
-        if typed is not None:
-            changes[key] = read_date(typed) if typed else None
+    flags = {"suspended": suspended, "extra_time": extra_time}
+    changes = typed_terms(groups, card, valid_from, valid_until)
+    changes |= {key: value for key, value in flags.items() if value is not None}
     settings = load_config(config)
     person, terms = set_terms(settings, id_or_name, changes)
     if external_id is not None:
