@@ -352,6 +352,15 @@ def test_nobody_is_enrolled_against_their_word_or_without_a_required_consent(sit
     assert [each.person for each in list_people(site.config)] == [yes.person]
 
 
+def test_an_export_has_everyone_once_though_namesakes_straddle_its_pages(site, monkeypatch):
+    monkeypatch.setattr("edge.operations.export_people.PAGE", 2)
+    with open_database(site.state) as database:
+        ids = [people.add(database, name).id for name in ("Zoë", "ada", "Ada", "Ada", "Ben")]
+        database.execute("UPDATE people SET added = '2027'")
+    _, *lines = export_people(site.config)
+    assert [line.split('"')[-2] for line in lines] == [*sorted(ids[1:4]), ids[4], ids[0]]
+
+
 def test_an_export_keeps_formulas_as_text_and_imports_with_no_change(site, take):
     set_group(site.config, "+night", {})
     take(

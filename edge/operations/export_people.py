@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from edge.config import Config
 from edge.operations.spreadsheet import BYTE_ORDER_MARK, csv_row
 from edge.store import consents, people
-from edge.store.consents import Consent
+from edge.store.consents import Consent, Record
 from edge.store.database import open_database, snapshot
 from edge.store.people import Listing
 
+PAGE = 1000
 HEADER = (
     *("id", "name", "photo", "groups", "facility code", "card", "valid from", "valid until"),
     *("suspended", "extra time", "consent", "consent notice", "consent purpose", "consent until"),
@@ -20,13 +21,20 @@ HEADER = (
 
 def export_people(config: Config) -> Iterator[str]:
     """Line by line. It holds no face: the photo column is empty."""
-    # Read whole before the first line, since a slow reader would hold up an erasure.
-    with open_database(config.terminal.state) as database, snapshot(database):
-        everyone, records = people.listing(database), consents.in_force(database)
+    page = _page(config, None)
     yield BYTE_ORDER_MARK + csv_row(HEADER)
-    for each in everyone:
-        agreed = _consent(records[each.id].consent) if each.id in records else [None] * 4
-        yield csv_row([each.external_id, each.name, None, *_terms(each), *agreed, each.id])
+    while page:
+        for each, records in page:
+            agreed = _consent(records[-1].consent) if records else [None] * 4
+            yield csv_row([each.external_id, each.name, None, *_terms(each), *agreed, each.id])
+        page = _page(config, page[-1][0])
+
+
+def _page(config: Config, last: Listing | None) -> list[tuple[Listing, list[Record]]]:
+    """Nothing stays open between pages, since a slow reader would hold up an erasure."""
+    with open_database(config.terminal.state) as database, snapshot(database):
+        found = people.after(database, last, PAGE)
+        return [(each, consents.of(database, each.person)) for each in found]
 
 
 def _terms(who: Listing) -> list[object]:

@@ -129,6 +129,13 @@ def listing(database: Database) -> list[Listing]:
     return _select(database, _BY_NAME, [])
 
 
+def after(database: Database, last: Listing | None, limit: int) -> list[Listing]:
+    """The next in name order."""
+    place = (last.name.casefold(), last.added, last.id) if last else ("", "", "")
+    rest = f"WHERE (folded_name, added, id) > (?, ?, ?) {_BY_NAME}, id LIMIT ?"
+    return _select(database, rest, [*place, limit])
+
+
 def search(database: Database, text: str, group: str | None, offset: int, limit: int) -> Page:
     """By words of the name, the start of either id, a whole card number, or a group's name."""
     ways = _ways_to_match(database, text)
