@@ -3,7 +3,7 @@ and an export cost a decision, and memory.
 
     python benchmarks/console.py [--people N] [--events N] [--state DIR]
 
-People, events and frames are made up. With --state, the store (2.5 GB) is kept for the next run.
+People, events and frames are made up. With --state, the store (1.6 GB) is kept for the next run.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ from edge.pipeline import Pipeline
 from edge.store.database import FILE_NAME, open_database, transaction
 
 PASSWORD = "only a benchmark"
-REPEATS, ROUNDS, FRAMES_A_ROUND = 7, 30, 20
+REPEATS, FRAMES_A_ROUND = 7, 15
 # As the page's own script asks.
 VIEW_PAUSE_S, VIEWS_A_REFRESH = 0.15, 7
 TERMS = """UPDATE people SET external_id = 'E' || rowid, terms = json_object(
@@ -122,7 +122,7 @@ def pages(config: Config, people: int, events: int) -> None:
             started_s = time.perf_counter()
             with closing(browser.open(path)) as reply:
                 first_ms = 1000 * (time.perf_counter() - started_s)
-                lines = sum(1 for _ in itertools.islice(reply, 300_000))
+                lines = sum(1 for _ in itertools.islice(reply, 120_000))
                 print(
                     f"{path}: first bytes in {first_ms:.0f} ms, {lines:,} lines in "
                     f"{time.perf_counter() - started_s:.1f} s, {resident_mb(process)} MB"
@@ -164,14 +164,14 @@ def visitor(config: Config, load: Load, is_on: Event, was_served: Event) -> None
                 break
 
 
-def slowdown(terminal: Terminal, visit: list[Images], load: Load, label: str) -> None:
+def slowdown(terminal: Terminal, visit: list[Images], load: Load, rounds: int) -> None:
     """Rounds with and without take turns, so that the machine's drift falls on both."""
     context = multiprocessing.get_context("spawn")
     is_on, was_served = context.Event(), context.Event()
     other = context.Process(target=visitor, args=(terminal.config, load, is_on, was_served))
     other.start()
     times: dict[bool, list[float]] = {False: [], True: []}
-    for on in [True, False] * (ROUNDS + 1):
+    for on in [True, False] * (rounds + 1):
         was_served.clear()
         (is_on.set if on else is_on.clear)()
         for pair in paced(visit, 5):
@@ -185,10 +185,10 @@ def slowdown(terminal: Terminal, visit: list[Images], load: Load, label: str) ->
     other.kill()
     alone, beside = (np.array(times[on][FRAMES_A_ROUND:]) for on in (False, True))
     figures = (
-        f"{name} {of(alone):.1f} ms to {of(beside):.1f} ms ({of(beside) / of(alone) - 1:+.1%})"
-        for name, of in (("median", np.median), ("mean", np.mean))
+        f"{of(alone):.1f} to {of(beside):.1f} ms ({of(beside) / of(alone) - 1:+.1%})"
+        for of in (np.median, np.mean)
     )
-    print(f"{label}, {len(beside)} pairs each way: {', '.join(figures)}", flush=True)
+    print(f"| {load.__name__} | {len(beside)} | {' | '.join(figures)} |", flush=True)
 
 
 def main() -> None:
@@ -208,8 +208,9 @@ def main() -> None:
         visit = list(act_out(SCRIPTS[0], pipeline.detector))
         with Terminal(config, pipeline, lambda _: None, replayed=True).running() as terminal:
             open_front_ends(terminal)
-            slowdown(terminal, visit, viewing, "With a viewer")
-            slowdown(terminal, visit, exporting, "With an export")
+            print("\n| Judging a pair, while | Pairs each way | Median | Mean |\n|---|---|---|---|")
+            slowdown(terminal, visit, viewing, rounds=20)
+            slowdown(terminal, visit, exporting, rounds=6)
 
 
 if __name__ == "__main__":

@@ -49,11 +49,11 @@ def lock_down() -> Answer:
 
 @pages.post("/release")
 def release() -> Answer:
-    set_latch(config(), "lockdown", on=False)
-    return done("The lockdown is over.", wait=True)
+    running().lift("lockdown")
+    return done("The lockdown is over.")
 
 
 @pages.post("/clear-tamper")
 def clear_tamper() -> Answer:
-    set_latch(config(), "tamper", on=False)
-    return done("The tamper alarm is cleared. It returns if the housing is open.", wait=True)
+    running().lift("tamper")
+    return done("The tamper alarm is cleared. It returns if the housing is open.")

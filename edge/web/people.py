@@ -16,7 +16,7 @@ from edge.operations.people import remove_person
 from edge.operations.personal_data import export_person
 from edge.operations.rules import set_terms
 from edge.store.consents import Consent
-from edge.web.visit import Answer, config, data_url, done, download, typed
+from edge.web.visit import Answer, config, data_url, done, download, running, typed
 
 pages = Blueprint("people", __name__, url_prefix="/people")
 
@@ -95,13 +95,14 @@ def record_consent(who: str) -> Answer:
 
 @pages.post("/<who>/photos/<int:number>/remove")
 def remove_photo(who: str, number: int) -> Answer:
-    photos.remove_numbered_photo(config(), who, number)
+    photos.remove_numbered_photo(config(), who, number, running().give_way)
     return done("The photo is erased.")
 
 
 @pages.post("/<who>/erase")
 def erase(who: str) -> Answer:
-    return done(f"{remove_person(config(), who).name} is erased.", "/people")
+    gone = remove_person(config(), who, running().give_way)
+    return done(f"{gone.name} is erased.", "/people")
 
 
 def typed_consent() -> Consent:
