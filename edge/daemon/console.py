@@ -15,6 +15,7 @@ from edge.daemon.control import Actions
 from edge.daemon.guide import CameraGuide
 from edge.daemon.jobs import JobRunner
 from edge.daemon.listener import Listener
+from edge.daemon.memory import give_back_memory
 from edge.daemon.worker import Worker
 from edge.errors import ConfigError
 from edge.operations.accounts import note_share
@@ -115,8 +116,7 @@ class Console(Worker):
                 self._own = self._own or self._listen()
             self._tried.set()
             if services.history.is_due(time.monotonic()):
-                self._running.give_way()
-                services.history.add(time.monotonic(), self._running.status())
+                self._take_stock()
             self.recovered()
             self._running.clear_fault("console")
             self.stopping.wait(TICK_S)
@@ -134,6 +134,12 @@ class Console(Worker):
                 self._own.close()
         self._jobs.close()
         self._services.uploads.discard()
+
+    def _take_stock(self) -> None:
+        self._running.give_way()
+        self._services.history.add(time.monotonic(), self._running.status())
+        if "_app" in vars(self):
+            give_back_memory()
 
     def _check_enabled(self) -> None:
         if not self._config.console.enabled:

@@ -17,7 +17,7 @@ from edge.web.sessions import Session
 
 CATCH_UP_S = 0.3
 JPEG_QUALITY = 75
-PIECE_CHARACTERS = 16_000
+PIECE_CHARACTERS = 4_000
 
 Answer = dict[str, object]
 """For the script that sent a form."""
