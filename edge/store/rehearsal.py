@@ -28,7 +28,12 @@ def rehearsal(database: Database) -> Iterator[Database]:
                         "BEGIN SELECT RAISE(IGNORE); END"
                     )
                 elif kind == "table":
-                    rows = database.execute(f"SELECT * FROM {name}")
-                    places = ", ".join("?" * len(rows.description))
-                    copy.executemany(f"INSERT INTO {name} VALUES ({places})", rows)
+                    _fill(copy, database, name)
         yield copy
+
+
+def _fill(copy: Database, database: Database, table: str) -> None:
+    # This leaves out generated columns, which cannot be written.
+    columns = [f'"{row[1]}"' for row in database.execute(f"PRAGMA table_info({table})")]
+    rows = database.execute(f"SELECT {', '.join(columns)} FROM {table}")
+    copy.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})", rows)
