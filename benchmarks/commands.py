@@ -35,6 +35,7 @@ def record_visit(folder: Path, pipeline: Pipeline) -> list[str]:
 
 def cost(words: list[str], state: Path) -> str:
     """Wall time and peak memory."""
+    words = [word.replace("STATE", str(state)) for word in words]
     command = [str(Path(sys.executable).with_name("nightgate")), *words]
     environment, started_s = os.environ | {"NIGHTGATE_STATE": str(state)}, time.perf_counter()
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
@@ -49,10 +50,17 @@ def table(folder: Path, visit: list[str]) -> Iterator[str]:
         "--help": ["--help"],
         "people add": ["people", "add", "New", str(ENROLLED)],
         "people list": ["people", "list"],
+        "people set": ["people", "set", "New", "--extra-time"],
+        "people export": ["people", "export"],
+        "groups set": ["groups", "set", "Staff", "--hours", "Mon-Fri 08:00-18:00"],
+        "door lockdown": ["door", "lockdown"],
+        "door release": ["door", "release"],
+        "privacy purge": ["privacy", "purge"],
         "inspect, 12 pairs": ["inspect", *visit],
         "replay, 12 pairs": ["replay", *visit],
         "events --last 20": ["events", "--last", "20"],
         f"events, {EVENTS_A_PERSON} a person": ["events"],
+        "backup": ["backup", "STATE.backup", "--passphrase-file", __file__],
         "people remove": ["people", "remove", "New"],
     }
     yield f"| Enrolled | {' | '.join(f'{size:,}' for size in SIZES)} |"

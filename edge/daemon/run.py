@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ctypes
 import logging
 import threading
 import time
@@ -14,6 +13,7 @@ from edge.capture.recording import recorded_pairs
 from edge.config import Config
 from edge.daemon.cameras import Cameras
 from edge.daemon.front_ends import open_front_ends
+from edge.daemon.memory import give_back_memory
 from edge.daemon.notify import Notifier
 from edge.daemon.terminal import Terminal
 from edge.errors import ConfigError, InputError, NightgateError
@@ -87,7 +87,7 @@ def _serve(
         steps = watch(terminal, cameras)
         # After the first frame, by when a changed camera has disarmed its modes.
         next(steps, None)
-        _give_back_memory()
+        give_back_memory()
         notifier.ready(_announce(terminal))
         for _ in steps:
             notifier.alive()
@@ -143,12 +143,6 @@ def _with_cameras(config: Config) -> Config:
 
 def _is_recorded(config: Config) -> bool:
     return any(camera.driver == "recording" for camera in config.cameras.fitted.values())
-
-
-def _give_back_memory() -> None:
-    """Loading frees about 100 MB that glibc would otherwise keep."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
 
 
 def _announce(terminal: Terminal) -> str:
