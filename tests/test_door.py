@@ -144,12 +144,15 @@ def test_on_a_panel_a_match_becomes_a_card_number_and_no_card_denies(site, contr
     wait_until(lambda: controller.chip.is_high(GREEN) or controller.chip.pulses(GREEN))
 
 
-def test_a_typo_in_the_configuration_does_not_stop_door_off(site, board, monkeypatch):
+@pytest.mark.parametrize("edit", ["unlock_secs = 3", "channel = 2"])
+def test_door_off_locks_the_relay_that_was_in_use_whatever_was_edited(
+    site, board, monkeypatch, edit
+):
     site.state.mkdir()
     keep_config(site.config)
-    site.configure("unlock_secs = 3")
+    site.configure(edit)
     monkeypatch.setenv("NIGHTGATE_STATE", str(site.state))
-    assert "last ran on" in site.command("door", "off").stderr
+    site.command("door", "off")
     assert board.commands == [OFF]
 
 

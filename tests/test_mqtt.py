@@ -13,6 +13,7 @@ from support.paths import ROOT
 from support.peers import Board, wait_until
 from support.site import reasons, run
 
+from edge.daemon.link import check_link
 from edge.errors import ConfigError
 from edge.mqtt import connection, delivery
 from edge.mqtt.schemas import schemas
@@ -147,10 +148,12 @@ def test_only_the_right_authority_host_and_password_send_anything(
 
 @pytest.mark.usefixtures("broker")
 @pytest.mark.parametrize("key", ["ca_file", "cert_file"])
-def test_a_missing_certificate_stops_start_up(site, key):
+def test_a_missing_certificate_stops_a_start_by_hand_and_is_a_fault_to_a_service(site, key):
     site.configure(f'{key} = "absent.pem"')
-    with pytest.raises(ConfigError, match=rf"mqtt\.{key}"), linked(site):
-        pass
+    with pytest.raises(ConfigError, match=rf"mqtt\.{key}"):
+        check_link(site.config)
+    with linked(site) as terminal:
+        assert f"mqtt.{key}" in fault(terminal, "broker")
 
 
 def test_a_killed_terminal_is_offline_and_its_door_is_as_it_was(fleet):

@@ -12,7 +12,7 @@ from edge.cli.shell import ConfigFile, never_suspend, new_app
 from edge.config import Config, load_config
 from edge.errors import InputError, NightgateError, NotRunningError, StoreError
 from edge.operations.control import ask
-from edge.operations.last_config import usable_config
+from edge.operations.last_config import config_in_force, forget_config
 from edge.operations.latches import set_latch
 from edge.store.database import FILE_NAME
 from edge.values import Latch
@@ -85,16 +85,17 @@ def off(config: ConfigFile = None) -> None:
     from edge.capture.illuminator import switch_off
     from edge.daemon.door_only import switch_relay_off
 
-    settings = usable_config(config)
+    settings = config_in_force(config)
     with ExitStack() as stack:
         stack.callback(switch_off, settings.cameras)
         if settings.door and settings.door.driver != "osdp":
             switch_relay_off(settings.door)
+    forget_config(settings)
 
 
 def _of_a_terminal(path: Path | None) -> Config:
     """Locking down an empty state folder would look like success."""
-    settings = usable_config(path)
+    settings = config_in_force(path)
     if not (settings.terminal.state / FILE_NAME).exists():
         raise InputError(
             f"There is no terminal in {settings.terminal.state}, so nothing was done. Name its "

@@ -7,6 +7,7 @@ import random
 import time
 from typing import Protocol
 
+from edge.config import Config
 from edge.config.mqtt import MqttConfig
 from edge.daemon.worker import Worker
 from edge.errors import MessageError
@@ -35,14 +36,20 @@ class Part(Protocol):
     def step(self) -> None: ...
 
 
+def check_link(config: Config) -> None:
+    """Raises if a file that the link needs cannot be used. To the link, that is only a fault."""
+    if config.mqtt:
+        read_credentials(config.mqtt)
+        read_membership(config)
+
+
 class Link(Worker):
     def __init__(
         self, config: MqttConfig, running: Running, pipeline: Pipeline, events_only: bool = False
     ) -> None:
         super().__init__("broker")
         self._config, self._running, self._pipeline = config, running, pipeline
-        self._events_only, self._credentials = events_only, read_credentials(config)
-        self._membership = read_membership(running.config)
+        self._events_only = events_only
         self._failures, self._alerted_s = 0, -math.inf
 
     def close(self) -> None:
@@ -55,10 +62,11 @@ class Link(Worker):
     def work(self) -> None:
         self.stopping.wait(random.uniform(0, min(self._failures, MAX_BACKOFF_S)))
         self._failures += 1
-        terminal = self._running.config.terminal
+        terminal, credentials = self._running.config.terminal, read_credentials(self._config)
+        self._membership = read_membership(self._running.config)
         will = None if self._events_only else (topics.of(terminal.id, "availability"), OFFLINE)
         with open_database(terminal.state) as database:
-            connection, is_done = Connection(self._config, self._credentials, will), False
+            connection, is_done = Connection(self._config, credentials, will), False
             connected_s = time.monotonic()
             try:
                 self._serve(connection, database)

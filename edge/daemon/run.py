@@ -13,6 +13,7 @@ from edge.capture.recording import recorded_pairs
 from edge.config import Config
 from edge.daemon.cameras import Cameras
 from edge.daemon.front_ends import open_front_ends
+from edge.daemon.link import check_link
 from edge.daemon.memory import give_back_memory
 from edge.daemon.notify import Notifier
 from edge.daemon.terminal import Terminal
@@ -30,9 +31,11 @@ WAIT_S = 0.2
 def run(read_config: Callable[[], Config], reload_asked: threading.Event, patient: bool) -> None:
     """The daemon. It ends on KeyboardInterrupt, or with a recording that does not loop.
 
-    If `patient`, a device that is missing at the start is a fault, and is waited for.
+    If `patient`, a device or a certificate that is missing at the start is a fault, and is waited for.
     """
     config, notifier = _with_cameras(read_config()), Notifier()
+    if not patient:
+        check_link(config)
     # Events go to the store and the broker only: erasure could not reach names in a system log.
     terminal = Terminal(config, Pipeline(config), lambda _: None, _is_recorded(config))
     with terminal.running(patient):
@@ -62,6 +65,7 @@ def watch(terminal: Terminal, cameras: Cameras) -> Iterator[tuple[Pair, Observat
 def replay(config: Config, sources: Mapping[Band, Path], on_event: Callable[[Event], None]) -> None:
     """Every recorded frame, as fast as it can be judged, with the configured door and broker."""
     pairs = recorded_pairs(sources)
+    check_link(config)
     with Terminal(config, Pipeline(config), on_event, replayed=True).running() as terminal:
         open_front_ends(terminal, replay=True)
         try:
@@ -106,12 +110,9 @@ def _reload(terminal: Terminal, read_config: Callable[[], Config]) -> None:
     old = terminal.config
     try:
         new = _with_cameras(read_config())
-        if (new.terminal, new.models, _is_recorded(new)) != (
-            old.terminal,
-            old.models,
-            _is_recorded(old),
-        ):
+        if _needing_a_restart(new) != _needing_a_restart(old):
             raise ConfigError("Changes to [terminal], [models] or recordings need a restart.")
+        check_link(new)
         _apply(terminal, new)
     except NightgateError as error:
         if terminal.config is not old:
@@ -121,6 +122,10 @@ def _reload(terminal: Terminal, read_config: Callable[[], Config]) -> None:
         keep_config(new)
         terminal.clear_fault("reload")
         log.info("The configuration is reloaded.")
+
+
+def _needing_a_restart(config: Config) -> object:
+    return config.terminal, config.models, _is_recorded(config)
 
 
 def _apply(terminal: Terminal, config: Config) -> None:

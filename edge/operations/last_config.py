@@ -23,14 +23,28 @@ def keep_config(config: Config) -> None:
         replace_file(config.terminal.state / FILE_NAME, settings.encode())
 
 
-def usable_config(path: Path | None) -> Config:
-    """A file that cannot be read names no state folder, so this needs NIGHTGATE_STATE."""
+def forget_config(config: Config) -> None:
+    with suppress(OSError):
+        (config.terminal.state / FILE_NAME).unlink()
+
+
+def config_in_force(path: Path | None) -> Config:
+    """The file may have been edited since the daemon read it, and may no longer even load.
+
+    One that does not names no state folder, which must then come from NIGHTGATE_STATE.
+    """
     try:
-        return load_config(path)
+        config = load_config(path)
     except ConfigError as error:
-        with suppress(OSError, ValueError):
-            if state := os.environ.get("NIGHTGATE_STATE"):
-                last = Config.model_validate(json.loads(Path(state, FILE_NAME).read_bytes()))
-                log.warning("%s\nUsing the settings that the terminal last ran on.", error)
-                return last
-        raise
+        if not ((state := os.environ.get("NIGHTGATE_STATE")) and (last := _kept(Path(state)))):
+            raise
+        log.warning("%s\nUsing the settings that the terminal last ran on.", error)
+        return last
+    last = _kept(config.terminal.state)
+    return last if last and last.terminal == config.terminal else config
+
+
+def _kept(state: Path) -> Config | None:
+    with suppress(OSError, ValueError):
+        return Config.model_validate(json.loads((state / FILE_NAME).read_bytes()))
+    return None
