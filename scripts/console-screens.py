@@ -36,7 +36,7 @@ def take(journey: Journey) -> None:
     trust_clock(site.config, True)
     set_group(site.config, "Staff", {"hours": "always"})
     set_group(site.config, "Night shift", {"hours": "Mon-Fri 22:00-06:00"})
-    set_terms(site.config, "Eileen Collins", {"groups": ("Staff",), "card": "18:12345"})
+    set_terms(site.config, "Eileen Collins", {"groups": ("Staff",)})
     set_terms(site.config, "Grace Hopper", {"groups": ("Night shift",), "suspended": True})
     for mode in ("nir", "both"):
         journey.commission(mode)

@@ -11,6 +11,7 @@ from jinja2 import StrictUndefined
 from markupsafe import Markup, escape
 from werkzeug.exceptions import HTTPException
 
+from edge.access.rules import Terms
 from edge.errors import NightgateError
 from edge.web import access, commission, door, enrolment, events, guard, health, live, people, words
 from edge.web.services import Services
@@ -32,7 +33,7 @@ def make_app(services: Services) -> Flask:
     app.context_processor(_on_every_page)
     pages = app.jinja_env
     pages.undefined, pages.trim_blocks, pages.lstrip_blocks = StrictUndefined, True, True
-    pages.globals.update(words=words, max_file_bytes=MAX_FILE_BYTES)
+    pages.globals.update(words=words, max_file_bytes=MAX_FILE_BYTES, unlimited=Terms())
     pages.filters.update(
         with_code=_with_code,
         local=_local,

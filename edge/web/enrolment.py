@@ -14,11 +14,12 @@ from edge.operations.dates import Order
 from edge.operations.directory import show_person
 from edge.operations.enrol import Claim
 from edge.operations.import_people.options import Options
+from edge.operations.outlook import rules_in_force
 from edge.operations.people import clean_name
 from edge.store.consents import Consent
 from edge.values import BANDS, Pair, Reason
 from edge.web.jobs import Job
-from edge.web.people import typed_consent
+from edge.web.people import typed_consent, typed_terms
 from edge.web.tasks import Applicant, Tasks
 from edge.web.uploads import MAX_FILE_BYTES
 from edge.web.visit import Answer, config, done, running, services, typed
@@ -33,7 +34,8 @@ POSE_S, POSES = 8.0, 3
 @pages.get("/enrol")
 def page() -> str:
     person = show_person(config(), typed("person")) if typed("person") else None
-    return render_template("enrol.html", person=person, from_photos=typed("from") == "photos")
+    groups, from_photos = rules_in_force(config()).groups, typed("from") == "photos"
+    return render_template("enrol.html", person=person, groups=groups, from_photos=from_photos)
 
 
 @pages.get("/import")
@@ -90,7 +92,10 @@ def _follow(job: Job) -> Answer:
 
 
 def _applicant() -> Applicant:
-    return Applicant(clean_name(typed("name")), _chosen("claim", get_args(Claim)), _consent())
+    # Only what is filled in: the name may be someone's who has terms already.
+    terms = {name: value for name, value in typed_terms().items() if value}
+    claim = _chosen("claim", get_args(Claim))
+    return Applicant(clean_name(typed("name")), claim, _consent(), terms)
 
 
 def _consent() -> Consent | None:

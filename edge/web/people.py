@@ -70,14 +70,7 @@ def rename(who: str) -> Answer:
 
 @pages.post("/<who>/terms")
 def change_terms(who: str) -> Answer:
-    changes = {
-        "groups": tuple(request.form.getlist("groups")),
-        "card": typed("card") or None,
-        "valid_from": _day("valid_from"),
-        "valid_until": _day("valid_until"),
-        "extra_time": "extra_time" in request.form,
-    }
-    set_terms(config(), who, changes)
+    set_terms(config(), who, typed_terms())
     return done("Saved.")
 
 
@@ -103,6 +96,16 @@ def remove_photo(who: str, number: int) -> Answer:
 def erase(who: str) -> Answer:
     gone = remove_person(config(), who, running().give_way)
     return done(f"{gone.name} is erased.", "/people")
+
+
+def typed_terms() -> dict[str, object]:
+    return {
+        "groups": tuple(request.form.getlist("groups")),
+        "card": typed("card") or None,
+        "valid_from": _day("valid_from"),
+        "valid_until": _day("valid_until"),
+        "extra_time": "extra_time" in request.form,
+    }
 
 
 def typed_consent() -> Consent:

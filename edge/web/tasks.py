@@ -32,6 +32,8 @@ class Applicant(NamedTuple):
     """Or the id of someone who is enrolled."""
     claim: Claim | None
     consent: Consent | None
+    terms: dict[str, object]
+    """Stored with the face, so that there is no moment of unlimited access."""
 
 
 class Tasks:
@@ -79,8 +81,8 @@ class Tasks:
         return {label: self._pipeline.template(pair.images[band], label, band)}
 
     def _enrol(self, applicant: Applicant, made: Made, files: Sequence[Path] = ()) -> Outcome:
-        name, claim, consent = applicant
-        done = enrol(self._config, self._pipeline, name, made, claim, consent, files)
+        name, claim, consent, terms = applicant
+        done = enrol(self._config, self._pipeline, name, made, claim, consent, files, changes=terms)
         who, photos = done.person.name, count(len(done.added), "photo")
         summary = f"{who} is enrolled." if done.is_new else f"{who} was given {photos} more."
         if files and any(each.band == "nir" for each in done.added):

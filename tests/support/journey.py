@@ -91,6 +91,9 @@ class Journey:
         self.press("Enrol")
         self.fill("Name", name)
         self.page.get_by_label("They have agreed").check()
+        self.page.get_by_text("Groups, dates and card").click()
+        self.fill("Card number", "18:12345")
+        self.page.get_by_text("Groups, dates and card").click()
         self.gate.show(scene(self.site.pipeline, COLLINS))
         self.sees("Good. Hold it there.")
         self.look("enrol")
@@ -99,6 +102,7 @@ class Journey:
         self.gate.clear()
         self.sees(f"{name} is enrolled.")
         self.sees("Recorded by console user ada")
+        expect(self.page.get_by_label("Card number")).to_have_value("18:12345")
 
     def enrol_from_a_photo(self, name):
         self.page.goto("/enrol")
