@@ -10,6 +10,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import PIL.Image
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -26,6 +27,8 @@ from edge.pipeline import Pipeline
 from edge.simulate.people import COLLINS, HOPPER
 
 SCHEMES = {"phone": "dark", "desktop": "light"}
+IN_THE_DOCS = {"phone": ("refused", "commission-nir-18", "events", "health"), "desktop": ("live",)}
+GAP = 16
 
 
 def take(journey: Journey) -> None:
@@ -55,6 +58,15 @@ def take(journey: Journey) -> None:
     journey.erase("Eileen Collins")
 
 
+def for_the_docs(folder: Path, screen: str) -> None:
+    shots = [PIL.Image.open(folder / f"{screen}-{name}.png") for name in IN_THE_DOCS[screen]]
+    width, height = shots[0].size
+    sheet = PIL.Image.new("RGB", (len(shots) * (width + GAP) - GAP, height), "white")
+    for number, shot in enumerate(shots):
+        sheet.paste(shot, (number * (width + GAP), 0))
+    sheet.save(folder / f"console-{screen}.jpg", quality=75, optimize=True)
+
+
 def main(folder: Path, screens: list[str]) -> None:
     pipeline = Pipeline(load_config(None))
     for screen in screens:
@@ -69,6 +81,7 @@ def main(folder: Path, screens: list[str]) -> None:
             with closing(board), watching(site), chromium() as browser:
                 looks = {"color_scheme": SCHEMES[screen]}
                 take(Journey(browser, screen, site, gate, board, photograph, **looks))
+        for_the_docs(folder, screen)
         print(f"The {screen} journey passed.", flush=True)
 
 

@@ -17,7 +17,9 @@ from edge.daemon.worker import describe
 from edge.errors import InputError, ModelError
 from edge.operations.audit import acting_as, actor
 
-Subject, Result, Arguments = TypeVar("Subject"), TypeVar("Result"), ParamSpec("Arguments")
+Subject = TypeVar("Subject")
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
 Tell = Callable[[Any], None]
 
 NICENESS = 5
@@ -36,7 +38,7 @@ class Apart(Generic[Subject]):
             # In a session of its own, so that Ctrl-C reaches only us.
             self._process = subprocess.Popen(
                 [sys.executable, "-I", "-c", _START, *sys.path],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 start_new_session=True,
             )
         self._line, self._listen = Connection(ours.detach()), listen
