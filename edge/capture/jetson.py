@@ -12,7 +12,7 @@ from fractions import Fraction
 
 import cv2
 
-from edge.capture import gstreamer_process
+from edge.capture import gstreamer_process, v4l2
 from edge.capture.child import Child, ChildEnded
 from edge.capture.hang import STALL_S, START_S
 from edge.config.cameras import CameraConfig
@@ -23,6 +23,8 @@ ELEMENT, COMPENSATION = "camera", "exposurecompensation"
 MAX_STOPS = 2.0
 SHAPE_TOLERANCE = 0.03
 
+# As in "vi-output, imx219 9-0010".
+_NODE = re.compile(r"vi-output\W*(\S+)")
 _SENSOR_SIZE = re.compile(r"Output Stream W = (\d+) H = (\d+)")
 _COMPLAINT = re.compile(r"^.*error.*$", re.IGNORECASE | re.MULTILINE)
 
@@ -50,7 +52,9 @@ class JetsonCamera:
         except BaseException:
             self.close()
             raise
-        self.identity = f"Argus {config.source} {config.width}x{config.height}"
+        mode = "" if config.sensor_mode is None else f" mode {config.sensor_mode}"
+        model = model_of(config) or "Argus"
+        self.identity = f"{model} {config.source} {config.width}x{config.height}{mode}"
 
     def read(self) -> Frame:
         # The pipeline queues one frame at most, so the time of arrival is near that of capture.
@@ -82,6 +86,16 @@ class JetsonCamera:
             config, width, height = self._config, int(told[1]), int(told[2])
             if abs(config.width * height / (config.height * width) - 1) > SHAPE_TOLERANCE:
                 raise WrongShape(config, width, height)
+
+
+def connected() -> list[str]:
+    """The model of each sensor that the kernel has found."""
+    return [node[1] for node in map(_NODE.match, v4l2.node_names()) if node]
+
+
+def model_of(config: CameraConfig) -> str | None:
+    """None unless it is a Jetson's camera, and the kernel has found it."""
+    return None if config.sensor is None else dict(enumerate(connected())).get(config.sensor)
 
 
 def pipeline(config: CameraConfig, pipe: int) -> str:

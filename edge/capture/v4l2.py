@@ -178,9 +178,22 @@ def _format_of(capture: cv2.VideoCapture) -> str:
     return int(capture.get(cv2.CAP_PROP_FOURCC)).to_bytes(4, "little").decode("latin-1")
 
 
+def node_names() -> list[str]:
+    """The kernel's names for video0, video1 and so on."""
+    nodes = sorted(SYSFS.glob("video*"), key=lambda node: (len(node.name), node.name))
+    return [_text(node / "name") for node in nodes]
+
+
 def model_of(device: Path) -> str:
     """The kernel's name for the camera and, on USB, its maker, product and serial number."""
     node = SYSFS / device.resolve().name
     usb = (node / "device").resolve().parent
     files = [node / "name", usb / "idVendor", usb / "idProduct", usb / "serial"]
-    return " ".join(file.read_text(errors="replace").strip() for file in files if file.is_file())
+    return " ".join(filter(None, map(_text, files)))
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(errors="replace").strip()
+    except OSError:
+        return ""

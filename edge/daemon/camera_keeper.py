@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol
 
+from edge.capture import jetson
 from edge.capture.camera import Camera, open_camera, upright
 from edge.capture.hang import FIRST_FRAME_S, STALL_S, START_S, CameraHung
 from edge.capture.health import CameraFrozen, Freeze
@@ -23,6 +24,8 @@ CHECK_EVERY_S = 0.2
 GRACE_S = 1.0
 CLOSE_S = 0.6
 MAX_STUCK_THREADS = 8
+# A restart takes the door and the broker away for a moment, so it is the last thing tried.
+STUCK_S, ARGUS_STUCK_S = 30.0, 300.0
 # A camera that gives a frame or two and fails again has not come back.
 PROOF_FRAMES = 5
 RATE_OVER_S = 2.0
@@ -98,6 +101,9 @@ class CameraKeeper(Device):
         self._arrivals: deque[float] = deque(maxlen=256)
         self._frames_to_prove = 0
         self._reopening = threading.Event()
+        self._well_s = time.monotonic()
+        self._left_behind: dict[threading.Thread, float] = {}
+        """The readers that have not ended, and since when they should have."""
 
     @property
     def frame_rate(self) -> float:
@@ -105,19 +111,26 @@ class CameraKeeper(Device):
         recent = [time_s for time_s in self._arrivals.copy() if time_s > since_s]
         return (len(recent) - 1) / (recent[-1] - recent[0]) if len(set(recent)) > 1 else 0.0
 
+    @property
+    def needs_restart(self) -> bool:
+        """A stuck reader keeps its device busy. Argus is restarted only with the service."""
+        now_s, left = time.monotonic(), self._left_behind.copy()
+        if any(t.is_alive() and now_s - max(s, self._well_s) > STUCK_S for t, s in left.items()):
+            return True
+        return now_s - self._well_s > ARGUS_STUCK_S and bool(jetson.model_of(self._config))
+
     def reopen(self) -> None:
         """Returns at once."""
         self._reopening.set()
 
     def work(self) -> None:
-        threads: list[threading.Thread] = []
         while not self.stopping.is_set():
-            threads = [thread for thread in threads if thread.is_alive()]
-            if len(threads) < MAX_STUCK_THREADS:
+            self._left_behind = {t: s for t, s in self._left_behind.items() if t.is_alive()}
+            if len(self._left_behind) < MAX_STUCK_THREADS:
                 self._reopening.clear()
                 stream = _Stream(self._config, self._opened, self._take, lambda: self.stops)
-                threads.append(stream.thread)
                 ended = self._watch(stream)
+                self._left_behind[stream.thread] = time.monotonic()
                 stream.thread.join(CLOSE_S)
                 if ended:
                     return
@@ -161,6 +174,7 @@ class CameraKeeper(Device):
             if self._frames_to_prove:
                 return
             self._faults.end(*self._reasons)
-        self._arrivals.append(time.monotonic())
+        self._well_s = time.monotonic()
+        self._arrivals.append(self._well_s)
         self._sink.add(self._band, upright(frame, self._config))
         self.tried.set()

@@ -74,6 +74,11 @@ class Cameras:
         return any(keeper.finished for keeper in self._keepers.values())
 
     @property
+    def needs_restart(self) -> bool:
+        """Whether a camera is down in a way that only a new start of the service can mend."""
+        return any(keeper.needs_restart for keeper in self._keepers.values())
+
+    @property
     def frame_rates(self) -> dict[Band, float]:
         """New frames a second, of late. For any thread."""
         return {band: keeper.frame_rate for band, keeper in self._keepers.items()}

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from edge.capture import picamera, v4l2
-from edge.capture.jetson import WrongShape
+from edge.capture import jetson, picamera, v4l2
 from edge.capture.sample import Sample, take_sample
 from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
@@ -19,7 +18,7 @@ log = logging.getLogger(__name__)
 
 BY_PATH = Path("/dev/v4l/by-path")
 # How the kernel's names for the CSI receivers begin.
-PI_RECEIVERS, JETSON_RECEIVER = ("unicam", "rp1-cfe"), "vi-output"
+PI_RECEIVERS = ("unicam", "rp1-cfe")
 JETSON_WIDTH, JETSON_HEIGHT = 960, 540
 
 
@@ -45,17 +44,13 @@ def find_cameras() -> tuple[list[Found], list[str]]:
 def _try(config: CameraConfig) -> Found:
     try:
         return Found(config, take_sample(config))
-    except WrongShape as error:
+    except jetson.WrongShape as error:
         config = config.model_copy(update={"height": error.height})
         return Found(config, take_sample(config))
 
 
-def _node_names() -> list[str]:
-    return [file.read_text(errors="replace") for file in v4l2.SYSFS.glob("video*/name")]
-
-
 def _on_pi(problems: list[str]) -> Iterator[CameraConfig]:
-    is_pi = any(name.startswith(PI_RECEIVERS) for name in _node_names())
+    is_pi = any(name.startswith(PI_RECEIVERS) for name in v4l2.node_names())
     if not is_pi and not importlib.util.find_spec("picamera2"):
         return
     try:
@@ -72,7 +67,7 @@ def _on_pi(problems: list[str]) -> Iterator[CameraConfig]:
 
 
 def _on_jetson() -> Iterator[CameraConfig]:
-    for sensor in range(sum(name.startswith(JETSON_RECEIVER) for name in _node_names())):
+    for sensor in range(len(jetson.connected())):
         yield CameraConfig(driver="jetson", sensor=sensor, width=JETSON_WIDTH, height=JETSON_HEIGHT)
 
 
