@@ -51,7 +51,7 @@ def usb_trials(folder, patch):
     return cameras, [
         ("USB, unplugged", "camera_nir", nir.unplug, nir.plug_in),
         ("USB, silent", "camera_nir_hung", setting(is_silent=True), setting(is_silent=False)),
-        ("USB, a read never returns", "camera_nir_hung", setting(blocks={"grab"}), nir.unblock),
+        ("USB, a read blocks", "camera_nir_hung", setting(blocks={"grab"}), nir.unblock),
         ("USB, frozen", "camera_nir_frozen", setting(is_frozen=True), setting(is_frozen=False)),
         ("USB, NIR dark", "nir_dark", lambda: nir.show(NIGHT), lambda: nir.show(GREY)),
         ("USB, swapped", "cameras_swapped", replug_swapped, lambda: swap(COLOUR, GREY)),

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import cv2
 import pytest
 from support.acting import filmed, scene
-from support.csi import Pi, is_running
+from support.csi import Pi, fit_jetson, is_running, name_node
 from support.peers import OFF, ON, wait_until
 from support.pins import fit_chips
 from support.site import grants, reasons
@@ -14,7 +14,7 @@ from support.views import COLOUR, GREY, NIGHT, PURPLE
 from support.watching import usb, watching
 from support.webcam import AUTO, AUTO_EXPOSURE, Bus
 
-from edge.capture import health, picamera, sample
+from edge.capture import health, picamera, sample, uvc_exposure, v4l2
 from edge.capture.checkup import check_camera
 from edge.capture.illuminator import switch_off
 from edge.config.cameras import CamerasConfig
@@ -30,7 +30,7 @@ from edge.values import Box
 
 @pytest.fixture
 def bus(tmp_path, monkeypatch):
-    """With shorter waits. scripts/camera-recovery.py times the real ones."""
+    """With shorter waits. scripts/camera-trials.py times the real ones."""
     for module in (camera_keeper, worker):
         monkeypatch.setattr(module, "RETRY_S", 0.1)
     for name in ("FROZEN_S", "DARK_S", "SWAPPED_S"):
@@ -136,9 +136,39 @@ def test_row_11_a_camera_that_hangs_in_mid_pulse_is_reopened_and_the_door_locks(
         nir.blocks = {"grab"}
         run_until(told(site, "fault", "camera_nir_hung"))
         assert board.commands == [OFF, ON, OFF]
-        run_until(lambda: nir.opened > 1)
         nir.unblock()
         run_until(told(site, "recovery", "camera_nir_hung"))
+        assert nir.opened > 1
+
+
+def test_row_11_a_reader_that_stays_stuck_needs_a_restart_and_an_unplugged_camera_none(
+    nir, monkeypatch
+):
+    for name in ("STUCK_S", "ARGUS_STUCK_S"):
+        monkeypatch.setattr(camera_keeper, name, 1.0)
+    with watching(nir=usb(nir)) as watcher:
+        watcher.until_well()
+        nir.blocks = {"grab"}
+        watcher.until(lambda: watcher.cameras.needs_restart)
+        assert nir.opened == 1
+        nir.unplug()
+        nir.unblock()
+        watcher.until(lambda: not watcher.cameras.needs_restart)
+        assert watcher.faults
+
+
+def test_a_jetson_camera_that_stays_down_needs_a_restart_if_it_is_fitted(bus, monkeypatch):
+    fit_jetson(bus.folder, monkeypatch)
+    monkeypatch.setattr(v4l2, "SYSFS", bus.folder)
+    with watching(nir={"driver": "jetson", "sensor": 2}) as watcher:
+        watcher.until_fault("camera_nir")
+        monkeypatch.setattr(camera_keeper, "ARGUS_STUCK_S", 0)
+        assert not watcher.cameras.needs_restart
+        for number in range(3):
+            name_node("vi-output, imx219 9-0010", number)
+        assert watcher.cameras.needs_restart
+        monkeypatch.setattr(camera_keeper, "ARGUS_STUCK_S", 300)
+        assert not watcher.cameras.needs_restart
 
 
 def test_row_11_a_pi_camera_that_hangs_gets_a_new_process(bus, tmp_path, monkeypatch):
@@ -254,13 +284,17 @@ def test_a_recording_may_be_still_dark_and_in_either_band(bus):
         assert watcher.reported == []
 
 
-def test_a_dark_face_is_brightened_and_the_camera_gets_its_exposure_back(vis):
+@pytest.mark.parametrize("chosen", [4, 150])
+def test_a_dark_face_is_brightened_and_the_camera_gets_its_exposure_back(vis, chosen, monkeypatch):
+    monkeypatch.setattr(uvc_exposure, "MATCH_S", 30)
+    vis.chosen = chosen
     backlit = COLOUR.copy()
     backlit[140:340, 220:420] = 40
     vis.show(backlit)
     with watching(vis=usb(vis)) as watcher:
         watcher.face = Box(-0.2, -0.2, 0.4, 0.4)
-        wait_until(lambda: watcher.until_well().images["vis"][240, 320, 0] >= 55)
+        face = wait_until(lambda: (n := watcher.until_well().images["vis"][240, 320, 0]) > 55 and n)
+        assert face < 120
         watcher.face = None
         watcher.until(lambda: vis.controls[AUTO_EXPOSURE] == AUTO)
 

@@ -18,6 +18,8 @@ NEAR, FAR = Box(-0.15, -0.15, 0.3, 0.3), Box(0, 0, 0.1, 0.1)
 BLACK = np.zeros_like(GREY)
 LAMP = BLACK.copy()
 LAMP[:100, :100] = 255
+# Buffers of zeros are green.
+FLAT = [[np.full_like(GREY, shade)] for shade in ((0, 135, 0), (0, 90, 0), 128)]
 
 
 def repeats(images, seconds=3):
@@ -25,7 +27,7 @@ def repeats(images, seconds=3):
     return [freeze.is_repeat(Frame(image, number / 15)) for number, image in shown]
 
 
-@pytest.mark.parametrize("images", [[GREY], [GREY, BLACK], [GREY + n for n in range(4)]])
+@pytest.mark.parametrize("images", [[GREY], [GREY, BLACK], [GREY + n for n in range(4)], *FLAT])
 def test_row_13_two_seconds_of_old_pictures_are_a_fault(images):
     told = repeats(images, seconds=2)
     assert not any(told[: len(images)])
@@ -34,8 +36,8 @@ def test_row_13_two_seconds_of_old_pictures_are_a_fault(images):
         repeats(images)
 
 
-@pytest.mark.parametrize("image", [BLACK, BLACK + 255, WALL, LAMP, NIGHT])
-def test_a_black_burnt_or_plain_picture_may_repeat(image):
+@pytest.mark.parametrize("image", [BLACK, BLACK + 255, LAMP, NIGHT])
+def test_a_black_or_burnt_picture_may_repeat(image):
     assert not any(repeats([image]))
 
 

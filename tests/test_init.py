@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.acting import WALL
-from support.csi import Pi, fit_jetson
+from support.csi import Pi, fit_jetson, name_node
 from support.paths import BIN, ROOT
 from support.peers import Board
 from support.site import run
@@ -85,6 +85,15 @@ def test_a_named_board_is_set_up_and_is_sent_nothing(bus, relay, file):
     assert (door.driver, door.port, relay.commands) == ("kmtronic", relay.port, [])
 
 
+@pytest.mark.parametrize("images", [[], [NIGHT]])
+def test_setting_up_no_camera_is_a_failure(bus, file, images, capsys):
+    for image in images:
+        bus.plug_in(f"{SOCKET}:1.0-video-index0", image)
+    with pytest.raises(InputError, match="No camera is set up"):
+        init(config=file)
+    assert "Next" not in capsys.readouterr().out
+
+
 def test_a_named_board_must_be_there(bus, file):
     with pytest.raises(InputError, match="0 are plugged in"):
         initialise(file, "lcus", replace=False)
@@ -92,8 +101,7 @@ def test_a_named_board_must_be_there(bus, file):
 
 
 def test_twin_pi_cameras_are_told_apart_and_the_noir_one_is_tuned(bus, file, tmp_path, monkeypatch):
-    (node := v4l2.SYSFS / "video0").mkdir()
-    (node / "name").write_text("rp1-cfe-csi2_ch0\n")
+    name_node("rp1-cfe-csi2_ch0")
     pi = Pi(tmp_path, monkeypatch)
     pi.connect("80000", COLOUR)
     pi.connect("88000", PURPLE)
@@ -106,8 +114,7 @@ def test_twin_pi_cameras_are_told_apart_and_the_noir_one_is_tuned(bus, file, tmp
 def test_a_jetson_camera_gets_its_sensors_shape(bus, file, tmp_path, monkeypatch):
     fit_jetson(tmp_path, monkeypatch)
     monkeypatch.setattr(cameras, "JETSON_HEIGHT", 720)
-    (node := v4l2.SYSFS / "video0").mkdir()
-    (node / "name").write_text("vi-output, imx219 9-0010\n")
+    name_node("vi-output, imx219 9-0010")
     initialise(file, None, replace=False)
     expected = CameraConfig(driver="jetson", sensor=0, width=960, height=540)
     assert load_config(file).cameras.fitted == {"vis": expected}

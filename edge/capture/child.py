@@ -8,6 +8,7 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,9 +22,13 @@ from edge.values import Image
 # The most that Linux gives a user. A frame then crosses in one or two steps instead of fifteen.
 PIPE_BYTES = 1 << 20
 KEPT_LOG_BYTES = 8192
-STOP_S = 1.5
+STOP_S = 3.0
 # From here, `python -m` finds this code and no other.
 PACKAGES = Path(__file__).parents[2]
+# Under sudo, HOME is a folder that the service can write. No code may come from there: neither
+# Python's user site, nor GStreamer's plug-ins, nor the modules that libcamera's settings name.
+PYTHON = (sys.executable, "-s", "-m")
+NO_HOME = dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), "/nonexistent")
 
 
 class ChildEnded(Exception):
@@ -50,12 +55,13 @@ class Child:
                 stderr=subprocess.STDOUT,
                 pass_fds=[theirs],
                 cwd=PACKAGES,
+                env=os.environ | NO_HOME,
                 start_new_session=True,
             )
         finally:
             os.close(theirs)
         # Shutdown does not wait for `close`.
-        atexit.register(self._process.kill)
+        atexit.register(self._end)
         assert self._process.stdin
         assert self._process.stdout
         self._orders, self._output = self._process.stdin, self._process.stdout
@@ -91,15 +97,20 @@ class Child:
             self._orders.write(f"{line}\n".encode())
 
     def close(self) -> None:
-        # It is asked first: a client that is killed can leave Jetson's camera service stuck.
-        for number in (signal.SIGINT, signal.SIGKILL):
-            self._process.send_signal(number)
-            self._frames.close()
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(STOP_S)
+        self._end()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(STOP_S)
         self._orders.close()
         self._output.close()
-        atexit.unregister(self._process.kill)
+        atexit.unregister(self._end)
+
+    def _end(self) -> None:
+        """It is asked first: a client that is killed can leave Jetson's camera service stuck."""
+        self._process.send_signal(signal.SIGINT)
+        self._frames.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(STOP_S)
+        self._process.kill()
 
     def _read_log(self) -> None:
         if text := self._output.read(KEPT_LOG_BYTES):

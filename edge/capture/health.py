@@ -13,8 +13,8 @@ from edge.vision.light import DARK_LEVEL, ILLUMINATED_SHARE, is_day
 FROZEN_S = 2.0
 # A stuck driver can hand back all its buffers in turn.
 REMEMBERED_FRAMES = 8
-# In grey levels, and as a share of the frame.
-FLAT_WITHIN, MIN_MIDTONES = 1.0, 0.02
+# As a share of the frame.
+MIN_MIDTONES = 0.02
 
 DARK_S = 2.0
 # A face at the edge of the terminal's range fills twice this.
@@ -62,10 +62,10 @@ class Freeze:
 
 
 def _is_blank(image: Image) -> bool:
-    """Black, burnt out or of one shade. Such frames repeat on a sound camera, and hold no face."""
-    levels = cells(image).mean(axis=1)
-    midtones = ((levels > DARK_LEVEL) & (levels < CLIPPED)).mean()
-    return bool(midtones < MIN_MIDTONES or levels.std() < FLAT_WITHIN)
+    """Black or burnt out. Such frames repeat on a sound camera, and hold no face."""
+    levels = cells(image)
+    midtones = (levels.max(axis=1) > DARK_LEVEL) & (levels.min(axis=1) < CLIPPED)
+    return bool(midtones.mean() < MIN_MIDTONES)
 
 
 class Darkness:

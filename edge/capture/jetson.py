@@ -6,14 +6,13 @@ OpenCV's wheels are built without GStreamer, and Argus can block for ever.
 from __future__ import annotations
 
 import re
-import sys
 import time
 from fractions import Fraction
 
 import cv2
 
 from edge.capture import gstreamer_process, v4l2
-from edge.capture.child import Child, ChildEnded
+from edge.capture.child import PYTHON, Child, ChildEnded
 from edge.capture.hang import STALL_S, START_S
 from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
@@ -42,7 +41,7 @@ class JetsonCamera:
     def __init__(self, config: CameraConfig) -> None:
         self._config = config
         # Argus tells its mode with printf, which holds back what goes to a pipe.
-        launch = ["stdbuf", "-oL", sys.executable, "-m", gstreamer_process.__name__]
+        launch = ["stdbuf", "-oL", *PYTHON, gstreamer_process.__name__]
         self._child = Child(
             config.source, lambda pipe: [*launch, pipeline(config, pipe), ELEMENT, COMPENSATION]
         )

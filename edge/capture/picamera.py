@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from edge.capture import picamera_process
-from edge.capture.child import Child, ChildEnded
+from edge.capture.child import PYTHON, Child, ChildEnded
 from edge.capture.hang import STALL_S, START_S
 from edge.capture.picamera_process import MODEL, SAYS, STAMP
 from edge.config.cameras import CameraConfig
 from edge.errors import CameraError
 from edge.values import Frame
 
+# What each camera last ran as. To list a sensor's modes, picamera2 configures each in turn.
+_last_run: dict[str, tuple[str, list[int]]] = {}
+
 
 class PiCamera:
     def __init__(self, config: CameraConfig) -> None:
         self._source, self._shape = config.source, (config.height, config.width, 3)
-        self._child = _start(config.source, config.model_dump_json())
+        settings = config.model_dump_json()
+        self._child = _start(config.source, settings, json.dumps(_last_run.pop(settings, None)))
         try:
             with self._explained():
-                model = self._child.read(MODEL.size, START_S).tobytes().rstrip(b"\0").decode()
+                name, *mode = MODEL.unpack(self._child.read(MODEL.size, START_S).data)
         except BaseException:
             self.close()
             raise
-        self.identity = f"{model} {config.width}x{config.height} {config.tuning or ''}".strip()
+        model, tuning = name.rstrip(b"\0").decode(), Path(config.tuning or "").name
+        _last_run[settings] = model, mode
+        self.identity = f"{model} {config.width}x{config.height} {tuning}".strip()
 
     def read(self) -> Frame:
         height, width, channels = self._shape
@@ -63,7 +69,7 @@ def connected() -> dict[str, str]:
 
 def _start(source: str, *settings: str) -> Child:
     module = picamera_process.__name__
-    return Child(source, lambda pipe: [sys.executable, "-m", module, str(pipe), *settings])
+    return Child(source, lambda pipe: [*PYTHON, module, str(pipe), *settings])
 
 
 def _answer(child: Child) -> str:

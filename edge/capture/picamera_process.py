@@ -18,8 +18,8 @@ from typing import Any, BinaryIO
 
 from edge.errors import CameraError
 
-MODEL = struct.Struct("64s")
-"""Sent once the camera runs."""
+MODEL = struct.Struct("64s3I")
+"""Sent once the camera runs: its model, and the sensor mode's width, height and bit depth."""
 STAMP = struct.Struct("q")
 """Comes before each frame's pixels, in nanoseconds."""
 SAYS = "nightgate: "
@@ -27,14 +27,16 @@ SAYS = "nightgate: "
 # RGB888 lies in memory as blue, green, red, as OpenCV expects.
 FORMAT = "RGB888"
 WHOLE_FIELD = 0.95
+MANUAL_FOCUS = 0
 
 
-def stream(settings: dict[str, Any], frames: BinaryIO) -> None:
+def stream(settings: dict[str, Any], last_run: list[Any] | None, frames: BinaryIO) -> None:
     stops = [0.0]
     threading.Thread(target=_take_orders, args=[stops], daemon=True).start()
     camera = _open(settings["id"], settings["tuning"])
-    _start(camera, settings)
-    frames.write(MODEL.pack(camera.camera_properties["Model"].encode()))
+    model = camera.camera_properties["Model"]
+    mode = _start(camera, settings, last_run[1] if last_run and last_run[0] == model else None)
+    frames.write(MODEL.pack(model.encode(), *mode))
     frames.flush()
     can_expose = "ExposureValue" in camera.camera_controls
     while True:
@@ -109,16 +111,20 @@ def _position(cameras: list[dict[str, Any]], wanted: str, tuning: str | None) ->
     return found[0]
 
 
-def _start(camera: Any, settings: dict[str, Any]) -> None:
+def _start(camera: Any, settings: dict[str, Any], mode: list[int] | None) -> list[int]:
     size, fps = (settings["width"], settings["height"]), settings["fps"]
+    controls = {"FrameRate": fps}
+    # Autofocus hunts in the dark, and settles on the street.
+    if "LensPosition" in camera.camera_controls:
+        controls |= {"AfMode": MANUAL_FOCUS, "LensPosition": 1 / settings["focus_m"]}
     try:
-        mode = _sensor_mode(camera.sensor_modes, size, fps)
+        mode = mode or _sensor_mode(camera.sensor_modes, size, fps)
         camera.configure(
             camera.create_video_configuration(
                 {"format": FORMAT, "size": size},
-                sensor={"output_size": mode["size"], "bit_depth": mode["bit_depth"]},
+                sensor={"output_size": tuple(mode[:2]), "bit_depth": mode[2]},
                 raw=None,
-                controls={"FrameRate": fps},
+                controls=controls,
             )
         )
         # libcamera adjusts what it cannot give, and picamera2 only logs that.
@@ -131,9 +137,10 @@ def _start(camera: Any, settings: dict[str, Any]) -> None:
             f"Cannot start camera {settings['id']}: {error}. Check its width, height and fps, and "
             "that this user may open /dev/dma_heap. A USB camera takes the v4l2 driver."
         ) from error
+    return mode
 
 
-def _sensor_mode(modes: list[dict[str, Any]], size: tuple[int, int], fps: float) -> dict[str, Any]:
+def _sensor_mode(modes: list[dict[str, Any]], size: tuple[int, int], fps: float) -> list[int]:
     """The smallest that sees the whole field. For a small picture picamera2 would take a mode
     that crops the sensor, and on an IMX219 sees two fifths of its width."""
     usable = [
@@ -145,7 +152,8 @@ def _sensor_mode(modes: list[dict[str, Any]], size: tuple[int, int], fps: float)
         raise RuntimeError(f"it has no mode of {size[0]}x{size[1]} at {fps:g} frames a second")
     widest = max(map(_field, usable))
     whole = [mode for mode in usable if _field(mode) >= WHOLE_FIELD * widest]
-    return min(whole, key=lambda mode: (mode["size"], -mode["bit_depth"]))
+    best = min(whole, key=lambda mode: (mode["size"], -mode["bit_depth"]))
+    return [*best["size"], best["bit_depth"]]
 
 
 def _field(mode: dict[str, Any]) -> int:
@@ -154,11 +162,12 @@ def _field(mode: dict[str, Any]) -> int:
 
 
 def main() -> None:
-    """With no arguments it lists the cameras. Otherwise: the frames' descriptor, and settings."""
+    """Given the frames' descriptor, the settings and the last run, it streams. Else it lists."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         if sys.argv[2:]:
-            stream(json.loads(sys.argv[2]), os.fdopen(int(sys.argv[1]), "wb", closefd=False))
+            settings, last_run = map(json.loads, sys.argv[2:])
+            stream(settings, last_run, os.fdopen(int(sys.argv[1]), "wb", closefd=False))
         else:
             cameras = {each["Id"]: each["Model"] for each in _driver().global_camera_info()}
             print(SAYS + json.dumps(cameras), flush=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from contextlib import suppress
@@ -12,6 +13,7 @@ import cv2
 from pydantic import ValidationError
 
 from edge.capture.hang import FIRST_FRAME_S, STALL_S, CameraHung
+from edge.capture.uvc_exposure import UvcExposure
 from edge.config.cameras import MIN_FPS, CameraConfig, Format
 from edge.errors import CameraError
 from edge.validation import explain
@@ -22,28 +24,29 @@ SELECT_S = 1
 # A signal or a torn JPEG fails one read. A camera that is gone fails them all, at once.
 MAX_REFUSALS = 5
 FPS_TOLERANCE = 0.1
-MAX_AGE_S = 10.0
-# V4L2's exposure modes. Webcams call their automatic one "aperture priority".
-AUTO, MANUAL, APERTURE_PRIORITY = 0, 1, 3
-EXPOSURE_UNITS_A_SECOND = 10_000
+# V4L2 lets a driver stamp on another clock, or not at all. The first frame shows which.
+SAME_CLOCK_S = 10.0
+# A frame waits in one of the driver's four buffers for as long as we are held up.
+MAX_AGE_S = 1.0
+
+# A silent camera would otherwise block each read for 10 s. OpenCV reads this only once.
+os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"] = str(SELECT_S)
 
 
 class V4l2Camera:
     def __init__(self, config: CameraConfig) -> None:
         self._config, self._path = config, str(config.path)
-        if not os.access(self._path, os.R_OK | os.W_OK):
-            raise CameraError(
-                f"Camera {self._path} is absent or not allowed. Check the cable and "
-                "`ls /dev/v4l/by-path`, and add this user to the 'video' group."
-            )
-        # A silent camera would otherwise block each read for 10 s.
-        os.environ["OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT"] = str(SELECT_S)
+        model = self._model()
+        self.identity = f"{model} {config.width}x{config.height}"
         self._capture = cv2.VideoCapture(self._path, cv2.CAP_V4L2)
+        self._exposure = UvcExposure(self._capture, self.read, config.fps)
         self._patience_s = FIRST_FRAME_S
-        self._own_exposure: float | None = None
+        self._has_our_clock: bool | None = None
         try:
             self._configure()
-            self.identity = f"{model_of(Path(self._path))} {config.width}x{config.height}"
+            # A wrong identity would disarm the terminal.
+            if self._model() != model:
+                raise CameraError(f"Camera {self._path} came loose as it opened. Check the cable.")
         except BaseException:
             self.close()
             raise
@@ -52,9 +55,10 @@ class V4l2Camera:
         deadline_s, refusals = time.monotonic() + self._patience_s, 0
         self._patience_s = STALL_S
         while (asked_s := time.monotonic()) < deadline_s:
-            if (image := self._next_image()) is not None:
-                return Frame(image, self._taken_s())
-            refusals += time.monotonic() - asked_s < SELECT_S / 2
+            if (image := self._next_image()) is None:
+                refusals += time.monotonic() - asked_s < SELECT_S / 2
+            elif (taken_s := self._taken_s()) >= time.monotonic() - MAX_AGE_S:
+                return Frame(image, taken_s)
             if refusals == MAX_REFUSALS:
                 raise CameraError(
                     f"Camera {self._path} gives no frames. Check its cable; two cameras on one "
@@ -63,40 +67,36 @@ class V4l2Camera:
         raise CameraHung.of(self._path)
 
     def expose(self, stops: float) -> None:
-        """UVC has no compensation, so the exposure time is taken over until `stops` is 0."""
-        if not stops:
-            self._give_back_exposure()
-            return
-        if self._own_exposure is None:
-            # OpenCV gives -1 for a control that the camera lacks.
-            if (own := self._capture.get(cv2.CAP_PROP_EXPOSURE)) <= 0:
-                return
-            self._own_exposure = own
-            self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, MANUAL)
-        longest = EXPOSURE_UNITS_A_SECOND / self._config.fps
-        self._capture.set(
-            cv2.CAP_PROP_EXPOSURE, max(1, min(self._own_exposure * 2**stops, longest))
-        )
+        self._exposure.correct(stops)
 
     def close(self) -> None:
-        self._give_back_exposure()
+        self._exposure.give_back()
         self._capture.release()
 
+    def _model(self) -> str:
+        model = model_of(Path(self._path))
+        if not os.access(self._path, os.R_OK | os.W_OK):
+            raise CameraError(
+                f"Camera {self._path} is absent or not allowed. Check the cable and "
+                "`ls /dev/v4l/by-path`, and add this user to the 'video' group."
+            )
+        return model
+
     def _next_image(self) -> Image | None:
-        # OpenCV raises on an empty JPEG.
-        with suppress(cv2.error):
+        size = (self._config.height, self._config.width, 3)
+        # OpenCV raises on an empty JPEG, and a torn row cannot be reshaped.
+        with suppress(cv2.error, ValueError):
             decoded, image = self._capture.retrieve() if self._capture.grab() else (False, None)
             if decoded and image is not None:
                 # It hands over a BGR24 camera's picture as one long row.
-                size = (self._config.height, self._config.width, 3)
                 return image.reshape(size) if image.ndim == 2 else image
         return None
 
     def _taken_s(self) -> float:
-        """The driver's stamp, because a frame may have waited in one of its four buffers."""
         now_s, stamp_s = time.monotonic(), self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        # V4L2 lets a driver stamp on another clock, or not at all.
-        return stamp_s if 0 <= now_s - stamp_s < MAX_AGE_S else now_s
+        if self._has_our_clock is None:
+            self._has_our_clock = stamp_s > 0 and abs(now_s - stamp_s) < SAME_CLOCK_S
+        return min(stamp_s, now_s) if self._has_our_clock else now_s
 
     def _configure(self) -> None:
         config = self._config
@@ -116,15 +116,15 @@ class V4l2Camera:
         # A driver falls back in silence, and some infrared emitters fire in one mode only.
         if any(self._capture.get(key) != value for key, value in wanted.items()):
             raise self._not_offered(config.format or "in any format")
-        if not self._rate_will_do(fps := self._capture.get(cv2.CAP_PROP_FPS)):
+        if not self._rate_will_do(fps := _rate_of(self._capture)):
             raise self._not_offered(f"at {config.fps:g} frames a second, but at {fps:g}")
         # A camera keeps its controls, so a crash in mid-correction would have left them fixed.
-        if config.meter_face and self._capture.get(cv2.CAP_PROP_AUTO_EXPOSURE) == MANUAL:
-            self._expose_automatically()
+        if config.meter_face:
+            self._exposure.make_automatic()
 
     def _rate_will_do(self, fps: float) -> bool:
-        """A rate that was asked for by name must be met. Some drivers do not tell theirs."""
-        if not fps > 0:
+        """A rate that was asked for by name must be met."""
+        if not fps:
             return True
         if "fps" in self._config.model_fields_set:
             return abs(fps / self._config.fps - 1) <= FPS_TOLERANCE
@@ -135,16 +135,6 @@ class V4l2Camera:
             f"Camera {self._path} does not offer {self._config.width}x{self._config.height} {how}. "
             "Set width, height, format and fps to a mode that `v4l2-ctl --list-formats-ext` shows."
         )
-
-    def _give_back_exposure(self) -> None:
-        own, self._own_exposure = self._own_exposure, None
-        if own is not None:
-            self._capture.set(cv2.CAP_PROP_EXPOSURE, own)
-            self._expose_automatically()
-
-    def _expose_automatically(self) -> None:
-        if not self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, APERTURE_PRIORITY):
-            self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, AUTO)
 
 
 def usual_mode(device: Path, compressed: bool) -> CameraConfig | None:
@@ -159,7 +149,7 @@ def usual_mode(device: Path, compressed: bool) -> CameraConfig | None:
             "width": int(capture.get(cv2.CAP_PROP_FRAME_WIDTH)),
             "height": int(capture.get(cv2.CAP_PROP_FRAME_HEIGHT)),
         }
-        if (fps := capture.get(cv2.CAP_PROP_FPS)) > 0:
+        if fps := _rate_of(capture):
             mode["fps"] = round(fps, 2)
         if (name := _format_of(capture)) in get_args(Format):
             mode["format"] = name
@@ -172,6 +162,11 @@ def usual_mode(device: Path, compressed: bool) -> CameraConfig | None:
             f"Camera {device} starts in a mode that cannot be used. Choose another from "
             f"`v4l2-ctl --list-formats-ext`:\n{explain(error, CameraConfig)}"
         ) from error
+
+
+def _rate_of(capture: cv2.VideoCapture) -> float:
+    """0 if the driver does not tell. OpenCV then gives -1, or divides by zero."""
+    return fps if 0 < (fps := capture.get(cv2.CAP_PROP_FPS)) < math.inf else 0.0
 
 
 def _format_of(capture: cv2.VideoCapture) -> str:

@@ -9,6 +9,7 @@ import typer
 
 from edge.cli.shell import ConfigFile
 from edge.config import DEFAULT_FILE
+from edge.errors import InputError
 
 
 class DoorChoice(str, Enum):
@@ -46,9 +47,12 @@ def init(
     lines.append(f"Wrote {file}.")
     if written.old_copy:
         lines.append(f"The old file is now {written.old_copy}. Copy any other settings from it.")
-    if not any(each.band for each in written.cameras):
-        lines.append("No camera is set up. Edit [cameras], or run this again with --force.")
     if not door:
         lines.append("No door is set up. Edit [door]: a board's USB chip does not tell its kind.")
-    lines.append(f"Next, run `nightgate doctor{f' --config {config}' if config else ''}`.")
     print(*map(plain, lines), sep="\n")
+    if not any(each.band for each in written.cameras):
+        raise InputError(
+            "No camera is set up. Check the cables and the light, and run this again with "
+            "--force. Or edit [cameras]."
+        )
+    print(plain(f"Next, run `nightgate doctor{f' --config {config}' if config else ''}`."))

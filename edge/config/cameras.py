@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from edge.config.fields import FilePath
 from edge.validation import Strict, check_driver_keys
@@ -17,7 +18,7 @@ MIN_FPS = 8
 _PICTURE = ("fps", "rotate", "mirror")
 _KEYS = {
     "v4l2": ("path", "width", "height", "format", "meter_face", *_PICTURE),
-    "picamera2": ("id", "width", "height", "tuning", "meter_face", *_PICTURE),
+    "picamera2": ("id", "width", "height", "tuning", "focus_m", "meter_face", *_PICTURE),
     "jetson": ("sensor", "width", "height", "sensor_mode", "meter_face", *_PICTURE),
     "recording": ("path", "loop", *_PICTURE),
 }
@@ -55,9 +56,15 @@ class CameraConfig(Strict):
     )
     tuning: str | None = Field(
         default=None,
-        pattern=r"^[A-Za-z0-9_./-]+$",
-        description="For picamera2: a tuning file's name, such as `imx219_noir.json`, or its full "
-        "path. By default, libcamera's choice for the sensor",
+        min_length=1,
+        description="For picamera2: a tuning file beside this file, or one of libcamera's, such "
+        "as `imx219_noir.json`. By default, libcamera's choice for the sensor",
+    )
+    focus_m: float = Field(
+        default=0.6,
+        ge=0.1,
+        le=10,
+        description="For picamera2: how far away a lens that has a motor is focused, in metres",
     )
     sensor_mode: int | None = Field(
         default=None,
@@ -78,6 +85,12 @@ class CameraConfig(Strict):
     loop: bool = Field(
         default=False, description="For recording: otherwise the terminal stops at its end"
     )
+
+    @field_validator("tuning")
+    @classmethod
+    def _ours_before_libcameras(cls, name: str | None, info: ValidationInfo) -> str | None:
+        ours = name and info.context and Path(info.context) / name
+        return str(ours) if ours and os.path.isfile(ours) else name  # noqa: PTH113 - never raises
 
     @model_validator(mode="after")
     def _keys_suit_the_driver(self) -> CameraConfig:

@@ -9,17 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from edge.capture import v4l2
+
 STAND_INS = Path(__file__).with_name("stand_ins")
 
 # Takes the place of stdbuf. It prints what nvarguscamerasrc prints, and swaps NVIDIA's elements
 # for a test source, whose pattern stands in for exposure. There is no sensor 2.
 _LAUNCHER = """#!/bin/sh
-echo "$5" > {folder}/pipeline; echo $$ > {folder}/pid
+echo "$6" > {folder}/pipeline; echo $$ > {folder}/pid
 echo "GST_ARGUS: Running with following settings:"; echo "   Output Stream W = 1280 H = 720 "
-pipeline=$(echo "$5" | sed -e 's/(memory:NVMM)//; s/nvvidconv/videoconvert/' \\
+pipeline=$(echo "$6" | sed -e 's/(memory:NVMM)//; s/nvvidconv/videoconvert/' \\
   -e 's/nvarguscamerasrc \\(name=[a-z]*\\) sensor-id=[01] [^!]*/videotestsrc is-live=true \\1 /')
-property=$(echo $7 | sed s/exposurecompensation/pattern/)
-exec {real} "$1" "$2" "$3" "$4" "$pipeline" "$6" "$property"
+property=$(echo $8 | sed s/exposurecompensation/pattern/)
+exec {real} "$1" "$2" "$3" "$4" "$5" "$pipeline" "$7" "$property"
 """
 
 
@@ -53,6 +55,11 @@ def fit_jetson(folder, monkeypatch):
     (folder / "stdbuf").chmod(0o755)
     monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
     return folder
+
+
+def name_node(name, number=0):
+    (node := v4l2.SYSFS / f"video{number}").mkdir(exist_ok=True)
+    (node / "name").write_text(f"{name}\n")
 
 
 def is_running(pid):

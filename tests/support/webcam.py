@@ -19,6 +19,8 @@ class Webcam:
         self.path, self.images, self.size, self.fps = path, iter(images), size, fps
         self.formats = [cv2.VideoWriter.fourcc(*name) for name in formats]
         self.controls = {AUTO_EXPOSURE: AUTO, EXPOSURE: OWN_EXPOSURE}
+        self.chosen, self.holder = OWN_EXPOSURE, None
+        """The time that automatic exposure uses and never tells, and who holds the buffers."""
         self.is_frozen = self.is_silent = self.is_busy = False
         self.blocks, self.opened, self.lag_s = set(), 0, 0.0
         """`blocks` holds the calls that do not return: open, grab or release."""
@@ -29,6 +31,7 @@ class Webcam:
         self.images = itertools.cycle(images)
 
     def plug_in(self):
+        self.holder = None
         self.path.touch()
 
     def unplug(self):
@@ -48,7 +51,7 @@ class Webcam:
         if not isinstance(image, np.ndarray) or self.is_frozen:
             return image
         if self.controls.get(AUTO_EXPOSURE) == MANUAL:
-            gain = (self.controls[EXPOSURE] / OWN_EXPOSURE) ** (1 / 2.2)
+            gain = (self.controls[EXPOSURE] / self.chosen) ** (1 / 2.2)
             image = cv2.convertScaleAbs(image, alpha=gain)
         # As little noise as makes each frame a new one.
         image = image.copy()
@@ -59,9 +62,9 @@ class Webcam:
 class _Capture:
     def __init__(self, webcam):
         self._webcam, self._image, self._stamp_s = None, None, 0.0
-        if webcam and webcam.formats and not webcam.is_busy:
+        if webcam and webcam.formats and not (webcam.is_busy or webcam.holder):
             webcam.pass_through("open")
-            webcam.opened += 1
+            webcam.opened, webcam.holder = webcam.opened + 1, self
             self._webcam, self._format = webcam, webcam.formats[0]
 
     def isOpened(self):
@@ -88,7 +91,7 @@ class _Capture:
     def grab(self):
         webcam = self._webcam
         webcam.pass_through("grab")
-        if not webcam.path.exists():
+        if not webcam.path.exists() or webcam.holder is not self:
             return False
         if webcam.is_silent:
             time.sleep(0.6)
@@ -106,6 +109,8 @@ class _Capture:
     def release(self):
         if self._webcam:
             self._webcam.pass_through("release")
+            if self._webcam.holder is self:
+                self._webcam.holder = None
         self._webcam = None
 
 

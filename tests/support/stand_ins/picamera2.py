@@ -42,7 +42,11 @@ def _started_manager():
 
 
 class Picamera2:
-    sensor_modes = IMX219_MODES
+    @property
+    def sensor_modes(self):
+        """Slow on a real camera."""
+        (FOLDER / f"{self._name}.listed").touch()
+        return IMX219_MODES
 
     @staticmethod
     def global_camera_info():
@@ -59,6 +63,8 @@ class Picamera2:
         os.environ.update({VARIABLE: tuning} if tuning else {})
         self.camera_properties = self.global_camera_info()[camera_num]
         self.camera_controls = dict.fromkeys(["FrameRate", "ExposureValue"])
+        if self.camera_properties["Model"] == "imx708":
+            self.camera_controls |= dict.fromkeys(["AfMode", "LensPosition"])
         self._name, self.free_buffers, self._controls = self.camera_properties["name"], 6, {}
         if (FOLDER / f"{self._name}.busy").exists():
             cause = RuntimeError("Failed to acquire camera: Device or resource busy")
