@@ -9,8 +9,9 @@ import pytest
 from support.site import json_lines, on_disk, sql
 from test_photos import STORED
 
+from edge.errors import InputError
 from edge.matching import gallery
-from edge.operations.consent import consents_of
+from edge.operations.consent import amend_consent, consents_of
 from edge.operations.directory import rename_person, show_person
 from edge.operations.export_people import export_people
 from edge.operations.import_people.options import Options
@@ -205,6 +206,99 @@ def test_another_face_never_takes_over_a_record(site, take, row):
     before = everything(site)
     assert outcomes(take(f"card,id,name,photo\n9,{row}")) == "refused"
     assert everything(site) == before
+
+
+@pytest.mark.parametrize("name", ["New Hire", "Dr Eve A", "Ben King"])
+def test_another_name_on_a_known_id_takes_no_face_and_hides_no_leaver(site, take, name):
+    take("id,name,photo\n3,Dr Ada A King,a.jpg\n4,Ben King,b.jpg")
+    before, text = everything(site), f"id,name,photo\n3,{name},\n4,Ben King,"
+    assert "people rename" in said(take(text)[0])
+    assert everything(site) == before
+    for first in ("suspended ", ""):
+        assert outcomes(take(text, sync=True)) == f"{first}refused unchanged"
+        assert suspended(site) == ["Dr Ada A King"]
+
+
+def test_a_photo_or_our_own_id_shows_that_a_new_name_is_theirs(site, take):
+    own_id = take("id,name,photo\n3,Ada,a.jpg")[0].person.id
+    for old, row in (("Ada", "Eve,a.jpg,"), ("Eve", "Ida,a2.jpg,"), ("Ida", f"Una,,{own_id}")):
+        result = take(f"id,name,photo,nightgate id\n3,{row}", sync=True)[-1]
+        assert (f"Replaces the name '{old}'" in said(result), suspended(site)) == (True, [])
+    take("id,name,photo\n3,New Hire,b.jpg", sync=True)
+    assert suspended(site) == ["Una"]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "7,Robert,,Leavers,left",
+        "7,Robert,,,left",
+        "7,Hur, Ben,,,left",
+        "7,Ben,,,left,in May",
+        '7,"Ben,,,left',
+    ],
+)
+def test_a_leavers_id_is_enough_to_suspend_them(site, take, row):
+    take(BOTH)
+    (result,) = take(f"id,name,photo,groups,status\n{row}")
+    assert (result.changed, suspended(site)) == (["suspended"], ["Ben"])
+
+
+def test_a_suspension_that_cannot_be_applied_is_told_and_a_sync_spares_nobody(site, take):
+    take(BOTH)
+    text = "id,name,extra time,suspended\n0042,Ada,,\n7,Hur, Ben,no,yes\n9,Nobody,,yes"
+    assert ["NOT suspended" in said(each) for each in take(text)] == [False, True, True]
+    assert suspended(site) == []
+    take(text, sync=True)
+    assert suspended(site) == ["Ben"]
+
+
+def test_with_groups_on_site_a_list_without_them_says_what_it_grants(site, take):
+    assert said(take("name,photo\nAda,a.jpg")[0]) == ""
+    set_group(site.config, "Staff", {})
+    assert "any door" in said(take("name,photo\nBen,b.jpg")[0])
+
+
+def test_a_file_that_stands_in_for_another_computers_is_named(site, take):
+    (result,) = take("name,photo\nAda,C:\\HR\\Temps\\a.jpg")
+    assert f"{site.folder / 'a.jpg'} is taken for it" in said(result)
+
+
+def test_photos_beside_a_list_that_is_no_csv_are_not_enrolled_without_it(site, take):
+    folder = folder_of(site, {"Ada.jpg": "a.jpg"})
+    (folder / "README.txt").write_text("Photos from HR.\n\tOne each, by name\nAsk:\tthe desk\n")
+    lists = {f"staff.{each}": b"" for each in ("xlsx", "XLS", "ods", "numbers", "tsv")}
+    lists["unicode.txt"] = "Wer\tBis\r\nAda\t2027\r\n".encode("utf-16")
+    lists["commas.txt"] = "name,groups\nAda,Staff".encode("utf-8-sig")
+    for name, content in lists.items():
+        (folder / name).write_bytes(content)
+        with pytest.raises(InputError, match=f"{name} looks like the list"):
+            take(folder)
+        (folder / name).unlink()
+    assert outcomes(take(folder)) == "added"
+
+
+@pytest.mark.parametrize("agreed", ["yes", "2026-05-01"])
+def test_an_old_list_does_not_undo_a_renewed_consent(site, take, agreed):
+    text = "id,name,photo,consent,consent until\n1,Ada,a.jpg,{},{}"
+    (first,) = take(text.format(agreed, "2040-01-01"))
+    assert "ends on 2040-01-01, and they will then be erased" in said(first)
+    amend_consent(site.config, "Ada", {"until": date(2050, 1, 1), "notice": "B"})
+    for old in ((agreed, "2040-01-01"), ("2025-01-01", "2026-01-01")):
+        (again,) = take(text.format(*old))
+        assert (again.outcome, "later consent" in said(again)) == ("unchanged", True)
+    assert take(text.format("yes", "none"))[0].changed == ["consent"]
+    last = consents_of(site.config, "Ada")[-1].consent
+    assert (last.notice, last.until) == ("B", None)
+
+
+def test_someone_with_no_photo_is_named_and_can_be_given_one(site, take):
+    take("id,name,photo\n1,Ada,a.jpg")
+    sql(site, "DELETE FROM templates")
+    assert take("id,name,photo\n1,Ada,a.jpg")[0].locked_out
+    assert outcomes(take("id,name,photo\n1,Ben,b.jpg")) == "refused"
+    (result,) = take("id,name,photo\n1,Ada,a2.jpg")
+    assert (result.photos_added, result.problems) == (1, [])
 
 
 def test_a_face_that_the_grown_gallery_allows_is_not_left_for_a_second_import(

@@ -127,6 +127,60 @@ def test_a_file_that_cannot_be_understood_is_refused_whole(read, content, cause)
         read(content)
 
 
+ENDS = (
+    "Last working day,Date left,Exit date,Finish date,End of contract,Employment end date,"
+    "Date of leaving,Enddatum,Ablaufdatum,Austrittsdatum"
+)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cell", "terms"),
+    [
+        ("Security group,Group name,Zutrittsgruppe", "Staff", {"groups": ("Staff",)}),
+        (ENDS, "2027-03-31", {"valid_until": date(2027, 3, 31)}),
+        ("Deactivated,Leaver,Account disabled", "yes", {"suspended": True}),
+        ("Badge status", "lost", {"suspended": True}),
+        ("Active employee", "no", {"suspended": True}),
+        ("No.,Time zone,Department,Gender,Email,Job title,Marital status,Manager", "x", {}),
+    ],
+)
+def test_other_headers_for_a_limit_are_read(read, headers, cell, terms):
+    for header in headers.split(","):
+        assert read(f"name,photo,{header}\nAda,a.jpg,{cell}")[0].terms == terms, header
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        *("Permissions", "Zone", "Placement ends", "Vertragsende", "Has left", "Not active"),
+        *("End date,Pass expires", "End date,To", "Consent,Consent withdrawn", "Opted out"),
+    ],
+)
+def test_a_limit_that_would_not_be_read_stops_the_import(read, headers):
+    last = headers.split(",")[-1]
+    with pytest.raises(InputError, match=f'--column "{last}=ignore"') as refusal:
+        read(f"name,photo,{headers}\nAda,a.jpg")
+    assert "=consent" not in str(refusal.value)
+    assert read(f"name,photo,{headers}\nAda,a.jpg", columns={last: "ignore"})
+
+
+def test_a_limit_does_not_give_way_to_one_that_the_operator_names(read):
+    with pytest.raises(InputError, match="Both"):
+        read("name,End date,Pass expires\nAda", columns={"Pass expires": "valid until"})
+
+
+def test_an_empty_status_changes_nothing_but_an_empty_active_may_be_a_no(read):
+    (row,) = read("name,status\nAda,")
+    assert (row.terms, row.problems) == ({}, [])
+    assert "not ticked" in read("name,active\nAda,")[0].problems[0]
+
+
+def test_two_rows_never_share_a_file_that_only_ends_their_paths(read, tmp_path):
+    rows = read("name,photo\nA,C:\\Staff\\a.jpg\nB,C:\\Temps\\a.jpg\nC,b.jpg\nD,C:\\HR\\b.jpg")
+    assert [row.photos for row in rows] == [[], [], [tmp_path / "b.jpg"], []]
+    assert "may be another row's" in rows[3].missing_photos[0]
+
+
 def test_the_operator_can_settle_what_the_file_leaves_open(read):
     text = "ID;Табель;Сотрудник;photo;until\n1;0042;Иван Петров;a.jpg;01/02/2027\n"
     told = {"табель": "id", "Сотрудник": "name"}
@@ -177,7 +231,7 @@ def test_any_rows_are_read_or_refused_in_words(tmp_path_factory, rows):
 
 
 SPELLINGS = (
-    "%Y-%m-%d|%Y/%m/%d|%Y%m%d|%d.%m.%Y|%d.%m.%y|%d %b %Y|%d-%b-%y|%A, %B %d, %Y|%Y年%m月%d日|"
+    "%Y-%m-%d|%Y/%m/%d|%Y%m%d|%d.%m.%Y|%d %b %Y|%d-%b-%y|%A, %B %d, %Y|%Y年%m月%d日|"
     "%Y-%m-%dT00:00:00Z|%Y-%m-%d 23:59:59"
 )
 
@@ -198,6 +252,29 @@ def test_a_date_is_read_in_each_spelling_and_never_guessed(day):
 def test_dates_that_contradict_each_other_settle_nothing():
     assert order_of(["25/12/2027", "01/02/2027", "soon"]) == "day-first"
     assert order_of(["25/12/2027", "12/25/2027"]) is None
+    assert order_of(["12.25.2027", "01.02.2027"]) == "month-first"
+    assert order_of(["25/12/2027", "27-01-31"]) is None
+    assert order_of(["31/02/27"]) is None
+
+
+@pytest.mark.parametrize(
+    ("typed", "order", "day"),
+    [
+        ("01.02.2027", "month-first", "2027-01-02"),
+        ("01.02.2027", None, "2027-02-01"),
+        ("27-01-31", "year-first", "2027-01-31"),
+        ("31.12.27", "day-first", "2027-12-31"),
+        ("12/31/27", None, "2027-12-31"),
+        ("31.12.2027", "month-first", None),
+        *((typed, None, None) for typed in ("27-01-31", "27/03/31", "27.03.31", "31/02/27")),
+    ],
+)
+def test_the_operators_order_wins_and_a_short_year_is_not_guessed(typed, order, day):
+    if day:
+        assert str(read_date(typed, order)) == day
+    else:
+        with pytest.raises(InputError, match="Write"):
+            read_date(typed, order)
 
 
 @given(st.text("=+-@'\",;\t\r\n a1", max_size=8))

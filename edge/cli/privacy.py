@@ -9,8 +9,10 @@ import typer
 
 from edge.cli.shell import ConfigFile, new_app
 from edge.config import Config, load_config
-from edge.operations.consent import consents_of, give_consent, new_consent, without_consent
+from edge.operations import consent as consenting
+from edge.operations.consent import amend_consent, consents_of, new_consent, without_consent
 from edge.operations.dates import read_date
+from edge.operations.import_people.cells import is_no_limit
 from edge.operations.retention import Purge, preview, purge_now, unseen_days
 from edge.store.consents import Consent, Record
 
@@ -30,22 +32,36 @@ def typed_consent(settings: Config, agreed: bool, notice: str | None) -> Consent
 
 def consent(
     id_or_name: str,
-    record: Annotated[bool, typer.Option("--record", help="Record that they agreed.")] = False,
+    record: Annotated[
+        bool, typer.Option("--record", help="Record that they agreed to the notice in [privacy].")
+    ] = False,
     notice: Notice = None,
-    purpose: Annotated[str | None, typer.Option(help="Default: that in [privacy].")] = None,
+    purpose: Annotated[str | None, typer.Option(help="What they agreed to.")] = None,
     given: Annotated[
         str | None, typer.Option(metavar="DATE", help="When they agreed, if not today.")
     ] = None,
     until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The last day. After it they are erased.")
+        str | None,
+        typer.Option(metavar="DATE", help="The last day, or `none`. After it they are erased."),
     ] = None,
     config: ConfigFile = None,
 ) -> None:
-    """Show a person's consent, or record a new one. To withdraw it, remove them."""
+    """Show a person's consent, or record a new one. To withdraw it, remove them.
+
+    What you leave out stays as in the record in force.
+    """
     settings = load_config(config)
-    if record or notice or purpose or given or until:
-        days = [read_date(typed) if typed else None for typed in (given, until)]
-        give_consent(settings, id_or_name, new_consent(settings, notice, purpose, *days))
+    said = consenting.Agreed()
+    if notice:
+        said["notice"] = notice
+    if purpose:
+        said["purpose"] = purpose
+    if given:
+        said["given"] = read_date(given)
+    if until:
+        said["until"] = None if is_no_limit(until) else read_date(until)
+    if record or said:
+        amend_consent(settings, id_or_name, said, is_new=record)
     lines = [_line(each) for each in consents_of(settings, id_or_name)]
     print("\n".join(lines) or "No consent is on record. Once they have agreed, add --record.")
 
@@ -94,7 +110,4 @@ def _report(verb: str, done: Purge) -> None:
 def _line(record: Record) -> str:
     agreed = record.consent
     end = f", until {agreed.until}, after which they are erased" if agreed.until else ""
-    return (
-        f"{agreed.given or record.recorded[:10]}  notice {agreed.notice}: {agreed.purpose}{end}. "
-        f"Recorded by {record.by}."
-    )
+    return f"{record.day}  notice {agreed.notice}: {agreed.purpose}{end}. Recorded by {record.by}."

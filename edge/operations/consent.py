@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import date
+from typing import TypedDict
 
 from edge.config import Config
 from edge.config.privacy import MAX_TEXT
@@ -14,6 +15,15 @@ from edge.store import consents
 from edge.store.consents import Consent, Record
 from edge.store.database import Database, open_database, transaction
 from edge.values import Person
+
+
+class Agreed(TypedDict, total=False):
+    """What an operator says of a consent."""
+
+    notice: str
+    purpose: str
+    given: date
+    until: date | None
 
 
 def new_consent(
@@ -36,6 +46,16 @@ def new_consent(
     return Consent(notice, purpose, given, until)
 
 
+def next_consent(config: Config, old: Consent | None, said: Agreed, is_new: bool) -> Consent:
+    """What is not `said` stays, though one that `is_new` is to the notice in `[privacy]`."""
+    kept = Agreed()
+    if old:
+        notice = config.privacy.notice if is_new else None
+        kept = Agreed(notice=notice or old.notice, purpose=old.purpose, until=old.until)
+    kept.update(said)
+    return new_consent(config, **kept)
+
+
 def record_consent(
     database: Database, config: Config, person: Person, consent: Consent | None
 ) -> bool:
@@ -43,13 +63,13 @@ def record_consent(
 
     Returns whether anything changed: the one in force is not recorded twice.
     """
-    in_force = [record.consent for record in consents.of(database, person)[-1:]]
+    in_force = consents.latest(database, person)
     if consent is None and not in_force and config.privacy.require_consent:
         raise InputError(
             f"{person.name} has no consent on record, which [privacy] requires. Once they have "
             "agreed, enrol them with --consent. Nothing was enrolled."
         )
-    if consent is None or consent in in_force:
+    if consent is None or consent == in_force:
         return False
     consents.add(database, person, consent, actor())
     audit(database, config, "consent_recorded", person)
@@ -62,6 +82,13 @@ def give_consent(config: Config, id_or_name: str, consent: Consent) -> Person:
         person = find_one(database, config, id_or_name)
         record_consent(database, config, person, consent)
     return person
+
+
+def amend_consent(config: Config, id_or_name: str, said: Agreed, is_new: bool = False) -> None:
+    with open_database(config.terminal.state) as database, transaction(database):
+        person = find_one(database, config, id_or_name)
+        consent = next_consent(config, consents.latest(database, person), said, is_new)
+        record_consent(database, config, person, consent)
 
 
 def consents_of(config: Config, id_or_name: str) -> list[Record]:

@@ -10,7 +10,7 @@ from typing import Literal
 
 from edge.errors import InputError
 
-Order = Literal["day-first", "month-first"]
+Order = Literal["day-first", "month-first", "year-first"]
 
 MAX_LENGTH = 60
 # Day 0 of a spreadsheet's serial numbers. Five digits reach from 1927 to 2173.
@@ -23,7 +23,7 @@ _DAY_EDGES = {("0:00", None), ("00:00", None), ("23:59", None), ("12:00", "am"),
 
 
 class AmbiguousDateError(InputError):
-    """Its day and month could be either way round."""
+    """Its numbers could be in more than one order."""
 
 
 def read_date(typed: str, order: Order | None = None, any_time: bool = False) -> date:
@@ -35,19 +35,30 @@ def read_date(typed: str, order: Order | None = None, any_time: bool = False) ->
         raise InputError(f"{typed!r} is not a date. Write it as 2027-12-25.")
     if order in readings:
         return readings[order]
+    if not order and "." in text and "day-first" in readings:
+        # No spreadsheet saves the month first with dots.
+        readings.pop("month-first", None)
     first, *others = sorted(set(readings.values()))
     if others:
         raise AmbiguousDateError(f"{typed!r} may be {first} or {others[0]}. Write one of those.")
     if order and None not in readings:
         raise InputError(f"{typed!r} is not a {order} date. Write it as 2027-12-25.")
+    # 31/02/27 is more likely a slip than 27 February 2031.
+    if list(readings) == ["year-first"]:
+        raise AmbiguousDateError(f"{typed!r} is a date only if the year is first. Write {first}.")
     return first
 
 
 def order_of(typed: Iterable[str]) -> Order | None:
     """The order that some of a file's dates show, as 31/01/2027 does, and none contradicts."""
-    readings = (_readings(_split(each)[0]) for each in set(typed))
-    shown = {order for each in readings if len(each) == 1 for order in each if order}
-    return shown.pop() if len(shown) == 1 else None
+    texts = {_split(each)[0] for each in typed}
+    found = {text: set(_readings(text)) - {None} for text in texts}
+    # 25/12/2027 says nothing of 27-01-31.
+    short = [orders for text, orders in found.items() if orders and not re.search(r"\d{4}", text)]
+    if short and all("year-first" in orders for orders in short):
+        return None
+    shown = {order for orders in found.values() if len(orders) == 1 for order in orders}
+    return shown.pop() if len(shown) == 1 and shown != {"year-first"} else None
 
 
 def _split(typed: str) -> tuple[str, re.Match[str] | None]:
@@ -62,10 +73,10 @@ def _readings(text: str) -> dict[Order | None, date]:
     if re.fullmatch(r"\d{5}(\.0+)?", text):
         return {None: _EPOCH + timedelta(float(text))}
     if found := _NUMBERS.fullmatch(text):
-        first, separator, second, year = found.groups()
+        first, _, second, year = found.groups()
         parts = {"day-first": (year, second, first), "month-first": (year, first, second)}
-        if separator == ".":
-            parts = {None: parts["day-first"]}
+        if len(first) == len(year):
+            parts["year-first"] = (first, second, year)
     elif found := re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text) or re.fullmatch(
         r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[.日]?", text
     ):

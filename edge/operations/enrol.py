@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +17,7 @@ from edge.operations.gallery import Rolls
 from edge.operations.people import clean_name
 from edge.operations.rules import change_terms
 from edge.pipeline import Pipeline
-from edge.store import people, templates
+from edge.store import consents, people, templates
 from edge.store.consents import Consent
 from edge.store.database import Database, open_database, site_revision, snapshot, transaction
 from edge.store.details import Details
@@ -102,6 +102,8 @@ def enrol(
         with transaction(database):
             named = [] if claim == "namesake" else people.find(database, name)
             done = register.enrol_among(named, name, made, claim)
+            if consent and not consent.until and (old := consents.latest(database, done.person)):
+                consent = replace(consent, until=old.until)
             record_consent(database, config, done.person, consent)
             people.add_digests(database, done.person, digests)
             change_terms(database, config, done.person, changes or {})
@@ -173,7 +175,10 @@ class Register:
         known: dict[Person | None, list[Faceprint]] = {
             person: [row.faceprint for row in self._rolls.rows[person.id]] for person in candidates
         }
-        for person, theirs in (known or {None: [faces[first]]}).items():
+        # A new person has no face to go by. Nor has one whom a restore left with no photo.
+        if len(known) < 2 and not any(known.values()):
+            known = {next(iter(known), None): [faces[first]]}
+        for person, theirs in known.items():
             if not (apart := self._apart(faces, theirs)):
                 return person
         others = " or ".join(f"the photos of {each.name} ({each.id})" for each in named) or first

@@ -25,6 +25,10 @@ class Record:
     recorded: str
     by: str
 
+    @property
+    def day(self) -> date:
+        return self.consent.given or date.fromisoformat(self.recorded[:10])
+
 
 def add(database: Database, person: Person, consent: Consent, by: str) -> None:
     days = [day and day.isoformat() for day in (consent.given, consent.until)]
@@ -37,12 +41,20 @@ def add(database: Database, person: Person, consent: Consent, by: str) -> None:
 
 def of(database: Database, person: Person) -> list[Record]:
     """Oldest first. The last is in force."""
-    return [record for _, record in _select(database, "person_id = ?", [person.id])]
+    rows = database.execute(
+        "SELECT notice, purpose, given, until, recorded, recorded_by FROM consents "
+        "WHERE person_id = ? ORDER BY number",
+        (person.id,),
+    )
+    return [
+        Record(Consent(notice, purpose, _day(given), _day(until)), recorded, by)
+        for notice, purpose, given, until, recorded, by in rows
+    ]
 
 
-def in_force(database: Database) -> dict[str, Record]:
-    """By the person's id."""
-    return dict(_select(database, "true", []))
+def latest(database: Database, person: Person) -> Consent | None:
+    records = of(database, person)
+    return records[-1].consent if records else None
 
 
 def lacking(database: Database) -> list[Person]:
@@ -52,18 +64,6 @@ def lacking(database: Database) -> list[Person]:
         "AND id NOT IN (SELECT person_id FROM consents) ORDER BY folded_name"
     )
     return [Person(*row) for row in rows]
-
-
-def _select(database: Database, where: str, values: list[str]) -> list[tuple[str, Record]]:
-    rows = database.execute(
-        "SELECT person_id, notice, purpose, given, until, recorded, recorded_by FROM consents "
-        f"WHERE {where} ORDER BY number",
-        values,
-    )
-    return [
-        (owner, Record(Consent(notice, purpose, _day(given), _day(until)), recorded, by))
-        for owner, notice, purpose, given, until, recorded, by in rows
-    ]
 
 
 def _day(stored: str | None) -> date | None:

@@ -20,12 +20,13 @@ from edge.errors import InputError
 
 if TYPE_CHECKING:
     from edge.operations.import_people.plan import Plan
-    from edge.operations.import_people.run import Result
+    from edge.operations.import_people.result import Result
 
 
 class OrderChoice(str, Enum):
     day_first = "day-first"
     month_first = "month-first"
+    year_first = "year-first"
 
 
 def import_(
@@ -129,6 +130,7 @@ def _sum_up(results: list[Result], dry_run: bool) -> None:
         print(f"Who needs a better photo ({len(wanting)}):")
     for result in wanting:
         standing = "not enrolled" if result.outcome == "refused" else "enrolled from other photos"
+        standing = "enrolled with no photo" if result.locked_out else standing
         print(f"  {result.name} ({result.where}): {standing}")
     counts = Counter(result.outcome for result in results)
     parts = [f"New people: {counts['added']}."]

@@ -50,9 +50,15 @@ def read_yes(cell: str) -> bool:
     return word(cell) in _YES
 
 
+def says_inactive(cell: str) -> bool:
+    return word(cell) in _INACTIVE
+
+
 def read_suspended(cell: str, column: str) -> bool:
+    if is_empty(cell):
+        raise InputError("An empty cell may be a box that is not ticked. Write yes or no.")
     if word(cell) in _ACTIVE | _INACTIVE:
-        return word(cell) in _INACTIVE
+        return says_inactive(cell)
     if column == "status":
         raise InputError(
             f"{cell!r} is neither active nor suspended. Write one of those, or rename the column "

@@ -10,6 +10,11 @@ from edge.operations.import_people.row import Row
 from edge.store import erased, people
 from edge.store.database import Database
 from edge.store.people import Listing
+from edge.store.spelling import plain_words
+
+# Strangers share these.
+_COMMON = {"mr", "mrs", "ms", "miss", "dr", "prof", "jr", "sr", "de", "del", "der", "den", "la"}
+_COMMON |= {"le", "da", "di", "dos", "van", "von", "al", "el", "bin", "binti", "ibn"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,22 @@ def identify(database: Database, row: Row, read_photos: bool = True) -> Candidat
         if len(shown) == 1:
             return Candidates(shown, "photo", warning)
     return Candidates(named, "name", warning)
+
+
+def is_called(row: Row, who: Listing) -> bool:
+    return not row.name or plain_words(row.name) == plain_words(who.name)
+
+
+def name_fits(database: Database, row: Row, who: Listing) -> bool:
+    """Whether a row that has their id is theirs, with no new photo to show it."""
+    is_unnamed = who.name.casefold() == (who.external_id or "").casefold()
+    if is_called(row, who) or is_unnamed or (row.own_id or "").lower() == who.id:
+        return True
+    shared = set(plain_words(row.name)) & set(plain_words(who.name)) - _COMMON
+    is_free = all(each.id == who.id for each in people.ever_called(database, row.name))
+    if is_free and any(len(word) > 1 or not word.isascii() for word in shared):
+        return True
+    return bool(who.photos and set(row.digests.values()) & people.digests(database, who.person))
 
 
 def was_erased(database: Database, row: Row) -> bool:

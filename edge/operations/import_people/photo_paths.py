@@ -9,6 +9,7 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 from edge.capture.photos import SUFFIXES, list_photos
 from edge.errors import InputError
@@ -18,6 +19,14 @@ MAX_DEPTH = 30
 USUAL_FOLDERS = ("photos", "images", "pictures", "fotos")
 
 
+class Found(NamedTuple):
+    photos: list[Path]
+    stand_ins: dict[Path, str]
+    """Those that only the end of a path led to, with that path."""
+    missing: list[str]
+    """Why each of the others is."""
+
+
 class PhotoFinder:
     def __init__(self, folder: Path, confined: bool) -> None:
         self._folder, self._confined = folder, confined
@@ -25,20 +34,22 @@ class PhotoFinder:
         self._photos_in = cache(lambda path: list_photos(path)[: MAX_PHOTOS + 1])
         self._listings: dict[Path, dict[str, list[Path]]] = {}
 
-    def find(self, cell: str) -> tuple[list[Path], list[str]]:
-        """The photos, and why any are missing. A cell names files, or a folder of them."""
+    def find(self, cell: str) -> Found:
+        """A cell names files, or a folder of them."""
         with suppress(InputError):
-            return self._photos(cell), []
-        photos, missing = [], []
+            return self._photos(cell)
+        found = Found([], {}, [])
         names = filter(None, map(str.strip, re.split(r"[;|\n]|(?<=\.\w{3}),|(?<=\.\w{4}),", cell)))
         for name in list(names)[: MAX_PHOTOS + 1]:
             try:
-                photos += self._photos(name)
+                one = self._photos(name)
+                found.photos.extend(one.photos)
+                found.stand_ins.update(one.stand_ins)
             except InputError as error:
-                missing.append(str(error))
-        return photos, missing
+                found.missing.append(str(error))
+        return found
 
-    def _photos(self, typed: str) -> list[Path]:
+    def _photos(self, typed: str) -> Found:
         if re.match(r"https?://", typed, re.IGNORECASE):
             raise InputError(f"{typed!r} is a link. Download the photo, and name the file.")
         path = PureWindowsPath(typed.strip('"').removeprefix("file://"))
@@ -53,7 +64,9 @@ class PhotoFinder:
         for start, steps in places if 0 < len(parts) <= MAX_DEPTH else ():
             if (found := self._follow(start, steps)) and self._may_read(found):
                 photos = self._photos_in(found) if found.is_dir() else [found]
-                return [photo for photo in photos if self._may_read(photo)]
+                photos = list(filter(self._may_read, photos))
+                is_guess = path.anchor and start is self._folder
+                return Found(photos, dict.fromkeys(photos, typed) if is_guess else {}, [])
         raise InputError(f"There is no photo {typed!r}. Give its path from the list's folder.")
 
     def _follow(self, place: Path, steps: tuple[str, ...]) -> Path | None:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from edge.access.rules import Rules
@@ -11,15 +12,16 @@ from edge.capture.photos import SUFFIXES
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.enrol import MAX_PHOTOS
-from edge.operations.import_people.cells import ANY_DOOR
+from edge.operations.import_people.cells import ANY_DOOR, is_garbled
 from edge.operations.import_people.folders import contents, read_folder
-from edge.operations.import_people.identify import identify
+from edge.operations.import_people.identify import Candidates, identify, name_fits
 from edge.operations.import_people.options import Options
 from edge.operations.import_people.row import MAX_ROWS, Row
 from edge.operations.import_people.sheet import read_sheet
+from edge.operations.import_people.table import is_list
 from edge.operations.people import clean_name
 from edge.store import people, terms
-from edge.store.database import open_database
+from edge.store.database import Database, open_database
 from edge.store.people import Listing
 
 
@@ -39,6 +41,17 @@ class Plan:
     def steps(self) -> int:
         return len(self.rows) + len(self.leavers)
 
+    def has_namesake(self, row: Row) -> bool:
+        return self._called[row.label.casefold()] > 1
+
+    def means_one(self, row: Row, found: Candidates) -> bool:
+        """Whether the row picks out one person, with no new photo to show it."""
+        return found.by != "name" or (len(found.people) == 1 and not self.has_namesake(row))
+
+    @cached_property
+    def _called(self) -> Counter[str]:
+        return Counter(row.label.casefold() for row in self.rows)
+
 
 def plan_import(config: Config, path: Path, options: Options) -> Plan:
     rows, notes = _read(path, options)
@@ -47,8 +60,7 @@ def plan_import(config: Config, path: Path, options: Options) -> Plan:
     with open_database(config.terminal.state) as database:
         _clear_groups(rows, terms.rules(database))
         for row in rows:
-            # A row with a mistake in it still shows that its person has not left.
-            ids = [each.id for each in identify(database, row, read_photos=False).people]
+            ids = _listed_by(database, row)
             listed.update(ids)
             if not row.problems and not row.terms.get("suspended"):
                 wanted.update(ids)
@@ -62,6 +74,17 @@ def plan_import(config: Config, path: Path, options: Options) -> Plan:
 
 def is_named(row: Row, typed: str) -> bool:
     return clean_name(typed).casefold() in (row.name.casefold(), (row.external_id or "").casefold())
+
+
+def _listed_by(database: Database, row: Row) -> list[str]:
+    """A row with a mistake in it still shows that its person has not left, if it is theirs."""
+    found = identify(database, row, read_photos=False)
+    # It may say that they have left, and will not suspend them itself.
+    if row.may_suspend and not (row.terms.get("suspended") and len(found.people) == 1):
+        return []
+    if found.by == "id" and not (is_garbled(row.name) or name_fits(database, row, found.people[0])):
+        return []
+    return [each.id for each in found.people]
 
 
 def _clear_groups(rows: list[Row], rules: Rules) -> None:
@@ -81,6 +104,11 @@ def _read(path: Path, options: Options) -> tuple[list[Row], list[str]]:
     sheets = [p for p in contents(path) if p.suffix.lower() == ".csv"] if path.is_dir() else [path]
     if len(sheets) > 1:
         raise InputError(f"{path} holds {sheets[0].name} and {sheets[1].name}. Name one of them.")
+    if not sheets and (other := next(filter(is_list, contents(path)), None)):
+        raise InputError(
+            f"{other} looks like the list of these people, and without it they would be let in at "
+            "any door, at any time. Save it there as CSV UTF-8, or move it out of the folder."
+        )
     rows, notes = read_sheet(sheets[0], options) if sheets else (read_folder(path), [])
     if not rows:
         raise InputError(

@@ -3,22 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import TypedDict, cast
+from typing import cast
 
 from edge.capture.photos import digest_of
 from edge.errors import InputError
+from edge.operations.consent import Agreed
 
 MAX_ROWS = 200_000
-
-
-class Agreed(TypedDict, total=False):
-    notice: str
-    purpose: str
-    given: date
-    until: date
 
 
 @dataclass
@@ -32,8 +25,12 @@ class Row:
     """The fields of `Terms` that it sets."""
     left_empty: list[str] = field(default_factory=list)
     """Those that have a column, and an empty cell."""
+    may_suspend: bool = False
+    """Its terms suspend them, or its cells have shifted and one of them may."""
     consent: Agreed | None = None
     photos: list[Path] = field(default_factory=list)
+    stand_ins: dict[Path, str] = field(default_factory=dict)
+    """Those that were found by the end of another computer's path, with that path."""
     missing_photos: list[str] = field(default_factory=list)
     """Why each that it names cannot be found."""
     problems: list[str] = field(default_factory=list)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from edge.errors import InputError
+from edge.operations.consent import Agreed
 from edge.operations.dates import AmbiguousDateError, Order, order_of, read_date
 from edge.operations.import_people import cells
 from edge.operations.import_people.options import Options
 from edge.operations.import_people.photo_paths import PhotoFinder
-from edge.operations.import_people.row import Agreed, Row
+from edge.operations.import_people.row import Row
 from edge.operations.import_people.table import Line, read_table
 from edge.operations.people import clean_name
 
 _DATES = ("valid from", "valid until", "consent", "consent date", "consent until")
 _TERMS = ("groups", "card", "valid from", "valid until", "extra time")
+_STANDING = ("suspended", "active", "status")
 
 
 def read_sheet(path: Path, options: Options) -> tuple[list[Row], list[str]]:
@@ -26,7 +29,24 @@ def read_sheet(path: Path, options: Options) -> tuple[list[Row], list[str]]:
         notes.append(f"Line {lines.pop().number} is taken as a total, and ignored.")
     dates = (line.cells.get(column, "") for line in lines for column in _DATES)
     order, finder = options.dates or order_of(dates), PhotoFinder(path.parent, options.confined)
-    return [_row(line, order, finder) for line in lines], notes
+    rows = [_row(line, order, finder) for line in lines]
+    _drop_shared_stand_ins(rows)
+    return rows, notes
+
+
+def _drop_shared_stand_ins(rows: list[Row]) -> None:
+    """Staff\\john.jpg and Contractors\\john.jpg are not both the john.jpg that is here."""
+    takers = defaultdict(set)
+    for row in rows:
+        for path in row.photos:
+            takers[path].add((row.external_id, row.name, row.stand_ins.get(path)))
+    for row in rows:
+        for path in [path for path in row.stand_ins if len(takers[path]) > 1]:
+            row.photos = [each for each in row.photos if each != path]
+            row.missing_photos.append(
+                f"There is no {row.stand_ins.pop(path)} here, and {path} may be another row's. "
+                "Give its path from the list's folder."
+            )
 
 
 def _is_total(line: Line) -> bool:
@@ -44,6 +64,7 @@ def _row(line: Line, order: Order | None, finder: PhotoFinder) -> Row:
     row.own_id = filled.get("nightgate id")
     if line.problem:
         row.problems = [line.problem]
+        _salvage_suspension(row, [line.cells, *line.shifted])
         return row
     for column in _TERMS:
         field = column.replace(" ", "_")
@@ -56,9 +77,9 @@ def _row(line: Line, order: Order | None, finder: PhotoFinder) -> Row:
     with _reading(row, "consent"):
         row.consent = _consent(filled, order)
     if "photo" in filled:
-        row.photos, row.missing_photos = finder.find(filled["photo"])
+        row.photos, row.stand_ins, row.missing_photos = finder.find(filled["photo"])
     elif "photo" not in line.cells and row.external_id:
-        row.photos, _ = finder.find(row.external_id)
+        row.photos, _, _ = finder.find(row.external_id)
     return row
 
 
@@ -68,7 +89,9 @@ def _reading(row: Row, column: str) -> Iterator[None]:
     try:
         yield
     except AmbiguousDateError as error:
-        row.problems.append(f"{column}: {error} Or give --dates day-first, or month-first.")
+        row.problems.append(
+            f"{column}: {error} Or give --dates day-first, month-first or year-first."
+        )
     except InputError as error:
         is_named = str(error).startswith(column)
         row.problems.append(str(error) if is_named else f"{column}: {error}")
@@ -99,14 +122,26 @@ def _term(column: str, filled: dict[str, str], order: Order | None) -> object:
 def _read_suspension(row: Row, own: dict[str, str]) -> None:
     """Any of the columns that says so suspends."""
     answers = []
-    for column in ("suspended", "active", "status"):
-        if column == "suspended" and column in own and cells.is_empty(own[column]):
-            row.left_empty.append(column)
-        elif column in own:
+    for column in _STANDING:
+        if column in own and (column == "active" or not cells.is_empty(own[column])):
             with _reading(row, column):
                 answers.append(cells.read_suspended(own[column], column))
     if answers:
-        row.terms["suspended"] = any(answers)
+        row.terms["suspended"] = row.may_suspend = any(answers)
+    elif own.keys() & set(_STANDING):
+        row.left_empty.append("suspended")
+
+
+def _salvage_suspension(row: Row, readings: list[dict[str, str]]) -> None:
+    """From a damaged line. `left` means it wherever it lies, but a yes may be another column's."""
+    for column in readings[0].keys() & set(_STANDING):
+        said, answers = [each[column] for each in readings], set()
+        for cell in said:
+            with suppress(InputError):
+                answers.add(not cells.is_empty(cell) and cells.read_suspended(cell, column))
+        row.may_suspend |= True in answers
+        if answers == {True} or any(map(cells.says_inactive, said)):
+            row.terms["suspended"] = True
 
 
 def _consent(filled: dict[str, str], order: Order | None) -> Agreed | None:
@@ -126,8 +161,9 @@ def _consent(filled: dict[str, str], order: Order | None) -> Agreed | None:
     agreed = Agreed()
     if given:
         agreed["given"] = read_date(given, order, any_time=True)
-    if not cells.is_no_limit(until := filled.get("consent until", "none")):
-        agreed["until"] = read_date(until, order, any_time=True)
+    if until := filled.get("consent until"):
+        is_open = cells.is_no_limit(until)
+        agreed["until"] = None if is_open else read_date(until, order, any_time=True)
     if "consent notice" in filled:
         agreed["notice"] = filled["consent notice"]
     if "consent purpose" in filled:

@@ -19,11 +19,12 @@ from edge.operations.spreadsheet import cell_text
 from edge.validation import decode
 
 MAX_BYTES, MAX_COLUMNS = 64_000_000, 1000
-HEADER_WITHIN = 50
+HEADER_WITHIN, MAX_SHIFT, SAMPLE_BYTES = 50, 3, 64_000
 SEPARATORS = ",;\t|"
 # An empty row, or a line that is drawn across the table.
 _RULE = re.compile(r"[-=_`]*")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_LIST_SUFFIXES = re.compile(r"\.(xl[st][xmb]?|f?ods|numbers|gsheet|tsv|tab)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Line:
     cells: dict[str, str]
     """By our name for the column."""
     problem: str | None
+    shifted: list[dict[str, str]]
+    """With cells to spare, what the columns hold if those lie before them."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,34 @@ def read_table(path: Path, options: Options) -> tuple[list[Line], list[str]]:
     table = [
         Line(
             record.number,
-            {column: "".join(record.cells[at : at + 1]) for column, at in positions.items()},
+            _by_column(record.cells, positions),
             _problem(record, header, separator),
+            [
+                _by_column(record.cells[shift:], positions)
+                for shift in range(1, min(len(record.cells) - len(header.cells), MAX_SHIFT) + 1)
+            ],
         )
         for record in islice(_records(lines, separator, header.number - 1), MAX_ROWS + 2)
         if record.cells != header.cells
     ]
     return table, notes
+
+
+def is_list(path: Path) -> bool:
+    """A workbook, or text in columns. A README is neither."""
+    if path.suffix.lower() != ".txt" or not path.is_file():
+        return bool(_LIST_SUFFIXES.fullmatch(path.suffix))
+    with path.open("rb") as file:
+        # Latin-1 takes any bytes, and UTF-16 less its NULs has the same tabs and headers.
+        text = file.read(SAMPLE_BYTES).replace(b"\0", b"").decode("latin-1").lstrip("ÿþï»¿")
+    lines = [line for line in text.splitlines() if line.strip()][:HEADER_WITHIN]
+    records = (record for each in SEPARATORS for record in _records(lines, each, 0))
+    has_header = any(Headers({}).score(record.cells) > 1 for record in records)
+    return has_header or sum("\t" in line.strip() for line in lines) > max(1, len(lines) / 2)
+
+
+def _by_column(cells: list[str], positions: dict[str, int]) -> dict[str, str]:
+    return {column: "".join(cells[at : at + 1]) for column, at in positions.items()}
 
 
 def _text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
@@ -112,9 +136,10 @@ def _records(lines: Sequence[str], separator: str, start: int) -> Iterator[_Reco
             is_misquoted = False
         except csv.Error:
             line = lines[start].replace("\0", "")[: csv.field_size_limit()]
-            cells, length = first_of(iter([line]), False)
             # Only spaces after a closing quote, or a nickname in quotes, leave them paired.
             is_misquoted = line != lines[start] or line.count('"') % 2 == 1
+            # The row is refused, but may still say who has left.
+            cells, length = first_of(iter([line.replace('"', "") if is_misquoted else line]), False)
         # Fixed-width exports pad with NULs.
         cells = [cell_text(cell.strip("\0").strip()).strip() for cell in cells[:MAX_COLUMNS]]
         if not _RULE.fullmatch("".join(cells)):

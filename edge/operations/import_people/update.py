@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from datetime import date
+
 from edge.config import Config
-from edge.operations.consent import new_consent, record_consent
+from edge.operations.consent import Agreed, next_consent, record_consent
 from edge.operations.directory import change_external_id, change_name, listing_of
 from edge.operations.import_people.cells import ANY_DOOR
 from edge.operations.import_people.plan import Plan
 from edge.operations.import_people.row import Row
 from edge.operations.rules import change_terms
 from edge.store import consents, people, terms
-from edge.store.consents import Consent
 from edge.store.database import Database
 from edge.store.people import Listing
 from edge.values import Person
 
-_TO_CLEAR = {"groups": ANY_DOOR, "suspended": "no", "extra_time": "no"}
+_TO_CLEAR = {"groups": ANY_DOOR, "suspended": "active", "extra_time": "no"}
 
 
 class Updater:
@@ -23,7 +24,8 @@ class Updater:
 
     def __init__(self, database: Database, config: Config, plan: Plan) -> None:
         self._database, self._config, self._plan = database, config, plan
-        self._returning = {each.id for each in plan.returning}
+        # A leaver's row gets here only if its new photo has shown it to be theirs after all.
+        self._returning = {each.id for each in plan.returning + plan.leavers}
 
     def update(self, old: Listing, row: Row, may_rename: bool) -> tuple[list[str], list[str]]:
         """The fields that changed, and notes on those that did not."""
@@ -42,20 +44,27 @@ class Updater:
         new = listing_of(database, person)
         changed = [key for key in ("name", "external_id") if vars(new)[key] != vars(old)[key]]
         changed += [field for field, value in new.terms if value != getattr(old.terms, field)]
-        if consent := self.consent_for(person, row):
-            record_consent(database, config, person, consent)
-            changed.append("consent")
-        return changed, _notes(new, row)
+        is_recorded, notes = self._update_consent(person, row)
+        notes += [f"Replaces the name {old.name!r}."] * ("name" in changed)
+        return changed + ["consent"] * is_recorded, notes + _notes(new, row)
 
-    def consent_for(self, person: Person, row: Row) -> Consent | None:
-        """None if the row adds nothing: last year's yes is no consent to this year's notice."""
-        in_force = [record.consent for record in consents.of(self._database, person)[-1:]]
-        if in_force and (row.consent or {}).items() <= vars(in_force[0]).items():
-            return None
-        if row.consent is None:
-            return self._plan.options.consent
-        consent = new_consent(self._config, **row.consent)
-        return None if consent in in_force else consent
+    def _update_consent(self, person: Person, row: Row) -> tuple[bool, list[str]]:
+        """Last year's yes is no consent to this year's notice, and undoes no later one."""
+        records, said = consents.of(self._database, person), row.consent or Agreed()
+        matches = [said.items() <= vars(each.consent).items() for each in records]
+        if any(matches[-1:]):
+            return False, []
+        if records and (any(matches) or said.get("given", date.max) < records[-1].day):
+            return False, ["A later consent is on record, and stays. `people consent` changes it."]
+        consent = self._plan.options.consent
+        if row.consent is not None:
+            old = records[-1].consent if records else None
+            is_new = "given" in said and (old is None or said["given"] != old.given)
+            consent = next_consent(self._config, old, row.consent, is_new)
+        if not (consent and record_consent(self._database, self._config, person, consent)):
+            return False, []
+        end = f"Their consent ends on {consent.until}, and they will then be erased."
+        return True, [end] * bool(consent.until)
 
     @staticmethod
     def _has_id(old: Listing, typed: str) -> bool:
