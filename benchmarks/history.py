@@ -104,6 +104,9 @@ def searches(config: Config, events: int) -> None:
     pages = f"{len(timed)} searches ({sizes.count(50)} full pages, {sizes.count(0)} empty)"
     row(f"The median of {pages}", median(walls), median(cpus))
     row("The slowest of them", max(walls), max(cpus))
+    if full := [(wall_s, cpu_s) for wall_s, cpu_s, size in timed if size == 50]:
+        full_walls, full_cpus = zip(*full, strict=True)
+        row("The median of the full pages", median(full_walls), median(full_cpus))
     with measured("The list of reasons"):
         known_reasons(config)
 

@@ -30,8 +30,10 @@ from edge.operations.backup.save import back_up, place_for
 from edge.operations.consent import consents_of
 from edge.operations.people import list_people, remove_person
 from edge.operations.photos import photos_of, remove_numbered_photo
+from edge.operations.retention import purge_now
+from edge.operations.rules import set_terms
 from edge.simulate.people import COLLINS, HOPPER
-from edge.store import commissions, erased, modes, templates
+from edge.store import commissions, erased, modes, people, templates
 from edge.store.commissions import Commission
 from edge.store.database import open_database
 from edge.store.lock import sole_terminal
@@ -165,6 +167,78 @@ def test_an_old_backup_revives_nobody_and_loses_no_event_or_lockdown(site):
     assert (names(site), latched(site)) == (["Ben"], {"lockdown", "restored"})
     ids = [event["id"] for event in site.events()]
     assert (ids[: len(logged)], len(set(ids))) == (logged, len(ids))
+
+
+def swap_photo_after_a_backup(site):
+    """Ada's only photo in the backup is one that she has no more."""
+    site.enrol("Ada", COLLINS)
+    file = save(site)
+    site.enrol("Ada", HOPPER, claim="same person")
+    remove_numbered_photo(site.config, "Ada", 1)
+    return file
+
+
+def test_a_restore_names_whom_it_drops_suspends_or_leaves_with_no_photo(site):
+    file = swap_photo_after_a_backup(site)
+    ada, _ = set_terms(site.config, "Ada", {"suspended": True})
+    with open_database(site.state) as database:
+        cy = people.add(database, "Cy")
+    for name in ("fleet/terminal.key", "notes/mine.txt"):
+        (site.state / name).parent.mkdir()
+        (site.state / name).touch()
+    told = site.command("restore", file, "--replace", input=WORDS).stdout
+    assert f"still suspended:\n  {ada.id}  Ada\n" in told
+    assert f"Enrol them again:\n  {cy.id}  Cy\n" in told
+    assert f"PHOTO`:\n  {ada.id}  Ada\nRemoved, since the backup has none: fleet/." in told
+    assert [(site.state / name).exists() for name in ("fleet", "notes")] == [False, True]
+    assert site.enrol("Ada", HOPPER) == ada
+    assert [(each.photos, each.terms.suspended) for each in list_people(site.config)] == [(1, True)]
+
+
+def test_someone_with_no_photo_holds_up_no_fleet(fleet, site):
+    gate = fleet.add("gate")
+    restore(site.config, swap_photo_after_a_backup(site), WORDS, replace=True)
+    site.enrol("Ben", HOPPER), fleet.sync(force=True)
+    with linked(gate):
+        wait_until(lambda: names(gate) == ["Ben"])
+        site.enrol("Ada", COLLINS), fleet.sync()
+        wait_until(lambda: names(gate) == ["Ada", "Ben"])
+
+
+def test_another_terminals_backup_replaces_nothing(site):
+    site.enrol("Ada", COLLINS)
+    file, before = Path(make_backup.__file__).with_name("format-1.backup"), site.events()
+    with pytest.raises(InputError, match="of the terminal fixture"):
+        restore(site.config, file, make_backup.PASSPHRASE, replace=True)
+    assert (names(site), site.events()) == (["Ada"], before)
+
+
+def test_a_store_that_is_sound_but_cannot_be_opened_is_not_discarded(site):
+    latches.set_latch(site.config, "lockdown", True)
+    file, ((version,),) = save(site), sql(site, "PRAGMA user_version")
+    sql(site, "PRAGMA user_version = 999")
+    with pytest.raises(StoreError, match="newer Nightgate"):
+        restore(site.config, file, WORDS, replace=True)
+    sql(site, f"PRAGMA user_version = {version}")
+    # As with a wrong owner, SQLite cannot open its log.
+    (log := site.state / "nightgate.db-wal").mkdir()
+    with pytest.raises(StoreError, match="Cannot use"):
+        restore(site.config, file, WORDS, replace=True)
+    log.rmdir()
+    assert latched(site) == {"lockdown"}
+
+
+def test_an_erasure_or_a_purge_clears_what_a_killed_restore_left(site):
+    traces = enrol_in_full(site)
+    copy, stage = shutil.copytree(site.state, site.folder / "copy"), site.state / restoring.STAGE
+    for clear in (lambda config: remove_person(config, "STAFF-77123"), purge_now):
+        shutil.copytree(copy, stage)
+        clear(site.config)
+        assert (stage.exists(), found_in_folder(site, traces)) == (False, [])
+    with sole_terminal(site.state):
+        stage.mkdir()
+        purge_now(site.config)
+        assert stage.exists()
 
 
 def test_a_damaged_store_is_replaced_only_with_a_warning(site):

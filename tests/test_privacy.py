@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import random
+import sqlite3
 import threading
 import zipfile
+from contextlib import closing
 from datetime import date
 from unittest.mock import patch
 
@@ -19,7 +21,14 @@ from support.traces import enrol_in_full, found_in_folder, keep_pair
 from test_daemon import fit_cameras
 
 from edge.errors import InputError, StoreError
-from edge.operations.consent import consents_of, give_consent, new_consent, without_consent
+from edge.operations.consent import (
+    amend_consent,
+    consents_of,
+    give_consent,
+    new_consent,
+    without_consent,
+)
+from edge.operations.enrol import enrol, read_templates
 from edge.operations.people import erase, list_people, remove_person
 from edge.operations.personal_data import export_person
 from edge.operations.photos import photos_of
@@ -59,7 +68,11 @@ def test_beside_a_daemon_erasure_leaves_no_byte_and_reaches_the_outbox(site, bro
     assert found_in_folder(site, traces) == []
 
 
-def test_the_wipe_clears_the_copies_that_secure_delete_leaves(site):
+@pytest.mark.parametrize("auto_vacuum", ["NONE", "FULL"])
+def test_the_wipe_clears_the_copies_that_secure_delete_leaves(site, auto_vacuum):
+    list_people(site.config)
+    with closing(sqlite3.connect(site.state / "nightgate.db")) as database:
+        database.executescript(f"PRAGMA auto_vacuum = {auto_vacuum}; VACUUM")
     gone = crowd(site, 600, 12_000)[:300]
     traces = [text.encode() for person in gone for text in (person.id, person.name)]
     with open_database(site.state) as database, transaction(database):
@@ -129,6 +142,22 @@ def test_consent_is_kept_once_with_its_history_and_who_recorded_it(site):
     assert without_consent(site.config) == []
     with pytest.raises(InputError, match="over already"):
         new_consent(site.config, until=date(2020, 1, 1))
+
+
+def test_a_new_consent_keeps_what_is_left_unsaid(site):
+    site.configure('[privacy]\nnotice = "C"')
+    site.enrol("Ada", COLLINS)
+    amend_consent(site.config, "Ada", {"notice": "A", "purpose": "Vault"})
+    amend_consent(site.config, "Ada", {"until": (end := date(2099, 1, 1))})
+    amend_consent(site.config, "Ada", {"notice": "B"})
+    amend_consent(site.config, "Ada", {}, is_new=True)
+    made = read_templates(site.pipeline, [COLLINS])
+    enrol(site.config, site.pipeline, "Ada", made, consent=new_consent(site.config, "D", "Vault"))
+    site.command("people", "consent", "Ada", "--until", "none")
+    kept = [each.consent for each in consents_of(site.config, "Ada")]
+    assert [each.notice for each in kept] == list("AABCDD")
+    assert [each.until for each in kept] == [None, end, end, end, end, None]
+    assert {each.purpose for each in kept} == {"Vault"}
 
 
 def test_consent_is_asked_for_only_where_it_is_required(site):

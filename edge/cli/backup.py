@@ -82,13 +82,24 @@ def _report(settings: Config, done: Restored, is_accepted: bool) -> None:
     print(f"People in {settings.terminal.state}: {done.people}.")
     if carried.erased or carried.photos:
         print(f"Erased since, and not restored: people {carried.erased}, photos {carried.photos}.")
+    for what, who in {
+        "Suspended since, and still suspended": carried.suspended,
+        "Enrolled since, and now gone. Enrol them again": carried.dropped,
+        "Left with no photo, and locked out until `nightgate people add ID PHOTO`": (
+            done.without_photo
+        ),
+    }.items():
+        if who:
+            print(f"{what}:", *(f"  {each.id}  {each.name}" for each in who), sep="\n")
+    if done.removed:
+        print(f"Removed, since the backup has none: {'/, '.join(done.removed)}/.")
     if carried.events:
         print(f"Events kept from the replaced log: {carried.events}.")
     if carried.unread:
         print(f"The replaced database was damaged. Lost: its {', '.join(carried.unread)}.")
     if made_by != settings.terminal.id:
         print(f"It is of the terminal {made_by}, not {settings.terminal.id}: check [terminal] id.")
-    print("Remove or suspend again anyone who has lost their access since then.")
+    print("Take away again any access that was lost since then.")
     if is_operator(settings):
         print("Then run `nightgate fleet sync --force`, as docs/fleet.md describes.")
     elif not is_accepted:

@@ -9,21 +9,26 @@ https://www.sqlite.org/fileformat2.html#b_tree_pages
 from __future__ import annotations
 
 import os
+import shutil
 import struct
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from edge.errors import StoreError
+from edge.files import SCRATCH_PREFIX
 from edge.store.database import BUSY_TIMEOUT_S, Database, transaction
+from edge.store.lock import sole_terminal
 
+RESTORE_STAGE = f"{SCRATCH_PREFIX}restore"
 PAGES_READ, PAGES_WRITTEN = 512, 512
 # A checkpoint shuts out writers for as long as it waits for readers.
 CHECKPOINT_WAIT_MS = 50
 PATIENCE_S = 20.0
 # By a b-tree page's first byte. Any other page starts with a page number, and that with 0 or 1
-# while there are no more pages than this.
+# while there are no more pages than this. The exception is auto_vacuum's pointer maps.
 HEADER_BYTES = {2: 12, 5: 12, 10: 8, 13: 8}
 MAX_PAGES = 2**25 - 1
 
@@ -32,6 +37,23 @@ def wipe(database: Database, what_is: str, pause: Callable[[], None] = lambda: N
     """Call it outside a transaction. It reads the whole file, and writes in short steps."""
     (erased,) = database.execute("SELECT erased FROM wipes").fetchone()
     file = _File(database, what_is)
+    _drop_killed_restore(file.path.parent)
+    if database.execute("PRAGMA auto_vacuum").fetchone()[0]:
+        database.execute("VACUUM")
+        file.when_settled([])
+    else:
+        _zero_gaps(file, pause)
+    database.execute("UPDATE wipes SET wiped = max(wiped, ?)", (erased,))
+
+
+def _drop_killed_restore(state: Path) -> None:
+    """It is a whole database, with its key. Whoever holds the folder's lock drops it themselves."""
+    if (state / RESTORE_STAGE).exists():
+        with suppress(StoreError), sole_terminal(state):
+            shutil.rmtree(state / RESTORE_STAGE)
+
+
+def _zero_gaps(file: _File, pause: Callable[[], None]) -> None:
     file.when_settled([])
     soiled: list[int] = []
     for first in range(1, file.pages(), PAGES_READ):
@@ -41,7 +63,6 @@ def wipe(database: Database, what_is: str, pause: Callable[[], None] = lambda: N
             soiled = []
         pause()
     file.when_settled(soiled)
-    database.execute("UPDATE wipes SET wiped = max(wiped, ?)", (erased,))
 
 
 def is_owed(database: Database) -> bool:
@@ -52,7 +73,7 @@ def is_owed(database: Database) -> bool:
 class _File:
     def __init__(self, database: Database, what_is: str) -> None:
         self._database, self._what_is = database, what_is
-        path = Path(database.execute("PRAGMA database_list").fetchone()[2])
+        self.path = path = Path(database.execute("PRAGMA database_list").fetchone()[2])
         self._log, self._handle = Path(f"{path}-wal"), _kept_open(path, path.stat().st_ino)
         self.page_size = int(database.execute("PRAGMA page_size").fetchone()[0])
 

@@ -1,4 +1,4 @@
-"""What a restore must not undo: erasures, the log, and a lockdown."""
+"""What a restore must not undo: erasures, suspensions, the log, and a lockdown."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from pathlib import Path
 from edge.config import Config
 from edge.operations import latches
 from edge.operations.people import erase, forget_faces
-from edge.store import erased, templates
+from edge.operations.rules import change_terms
+from edge.store import erased, people, templates
 from edge.store.database import Database, transaction
 from edge.values import Person
 
@@ -21,6 +22,9 @@ class Carried:
     erased: int = 0
     photos: int = 0
     events: int = 0
+    suspended: list[Person] = field(default_factory=list)
+    dropped: list[Person] = field(default_factory=list)
+    """Enrolled since the backup, and so not in it."""
     unread: list[str] = field(default_factory=list)
     """What the old database was too damaged to give."""
 
@@ -35,11 +39,20 @@ def carry_over(database: Database, config: Config, old_file: Path) -> Carried:
         with _if_readable(database, carried, "erasures"):
             carried.erased = _erase_again(database, config, old)
             carried.photos = _remove_photos_again(database)
+        with _if_readable(database, carried, "suspensions"):
+            carried.suspended = _suspend_again(database, config)
+        with _if_readable(database, carried, "list of people"):
+            carried.dropped = _enrolled_since(database)
         with _if_readable(database, carried, "latches"):
             for latch in latches.in_force(old):
                 latches.switch(database, config, latch, on=True)
         database.execute("DETACH old")
     return carried
+
+
+def is_damage(error: BaseException | None) -> bool:
+    """Its subclasses are other troubles, such as a full disk or a file's owner."""
+    return type(error) is sqlite3.DatabaseError
 
 
 @contextmanager
@@ -48,8 +61,7 @@ def _if_readable(database: Database, carried: Carried, what: str) -> Iterator[No
         with transaction(database):
             yield
     except sqlite3.DatabaseError as error:
-        # Its subclasses are other troubles than damage, such as a full disk.
-        if type(error) is not sqlite3.DatabaseError:
+        if not is_damage(error):
             raise
         carried.unread.append(what)
 
@@ -88,6 +100,30 @@ def _erase_again(database: Database, config: Config, old: Database) -> int:
     for person in gone:
         erase(database, config, person, "erased since the backup")
     return len(gone)
+
+
+def _suspend_again(database: Database, config: Config) -> list[Person]:
+    """Returns those whom the backup would have let in."""
+    rows = database.execute(
+        """
+        SELECT id, ours.name, theirs.suspended_by, json_extract(ours.terms, '$.suspended')
+        FROM main.people AS ours JOIN old.people AS theirs USING (id)
+        WHERE json_extract(theirs.terms, '$.suspended') ORDER BY ours.folded_name
+        """
+    ).fetchall()
+    for own_id, name, how, _ in rows:
+        change_terms(database, config, person := Person(own_id, name), {"suspended": True})
+        people.set_suspended_by(database, person, how)
+    return [Person(own_id, name) for own_id, name, _, already in rows if not already]
+
+
+def _enrolled_since(database: Database) -> list[Person]:
+    """A fleet sends its own people again."""
+    rows = database.execute(
+        "SELECT id, name FROM old.people WHERE NOT from_fleet "
+        "AND id NOT IN (SELECT id FROM main.people) ORDER BY folded_name"
+    )
+    return [Person(*row) for row in rows]
 
 
 def _remove_photos_again(database: Database) -> int:

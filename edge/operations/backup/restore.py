@@ -5,28 +5,32 @@ from __future__ import annotations
 import fcntl
 import os
 import shutil
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from edge.config import Config
 from edge.errors import InputError, StoreError
-from edge.files import SCRATCH_PREFIX, sync
+from edge.files import sync
 from edge.operations import clock, latches
 from edge.operations.audit import audit
 from edge.operations.backup.archive import Label, read_label, unpack
-from edge.operations.backup.carry import Carried, carry_over
+from edge.operations.backup.carry import Carried, carry_over, is_damage
 from edge.operations.backup.cipher import Opened
 from edge.operations.backup.save import need_room
 from edge.operations.fleet.place import is_operator
 from edge.store import retention, settings
 from edge.store.database import FILE_NAME as DATABASE
-from edge.store.database import open_database, transaction
+from edge.store.database import Database, open_database, transaction
 from edge.store.lock import sole_terminal
+from edge.store.wipe import RESTORE_STAGE as STAGE
 from edge.store.wipe import wipe
+from edge.values import Person
 
-STAGE = f"{SCRATCH_PREFIX}restore"
+# These belong with the database that is replaced. Anything else may be the operator's own.
+OUR_FOLDERS = ("bundles", "fleet", "liveness", "reports")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,10 @@ class Restored:
     label: Label
     people: int
     carried: Carried
+    without_photo: list[Person]
+    """Every photo that the backup has of them was removed since."""
+    removed: list[str] = field(default_factory=list)
+    """The folders that the backup lacks."""
 
 
 def check(source: Path, passphrase: str) -> Label:
@@ -46,14 +54,22 @@ def restore(config: Config, source: Path, passphrase: str, replace: bool = False
     """Nothing is written until all of the backup has proved whole."""
     state = config.terminal.state
     with _checked(source, passphrase) as (stream, size), sole_terminal(state):
-        is_readable, label = _look_at_old_store(config, replace), read_label(stream)
+        label = read_label(stream)
+        if replace and label.terminal != config.terminal.id and (state / DATABASE).exists():
+            raise InputError(
+                f"The backup is of the terminal {label.terminal}, and this is "
+                f"{config.terminal.id}. Name another backup, or to put it here all the same, set "
+                f'[terminal] id = "{label.terminal}". Nothing was changed.'
+            )
+        is_readable = _look_at_old_store(config, replace)
         drop_unfinished(state)
         need_room(state, size)
         try:
             _extract(stream, state / STAGE)
             with _nobody_opens(state, is_readable):
                 done = _prepare(config, label, is_readable)
-                _swap(state)
+                done.removed.extend(_left_over(state) if replace else ())
+                _swap(state, done.removed)
         finally:
             drop_unfinished(state)
         # Last, so that a restore that a power cut interrupted cannot be accepted.
@@ -106,9 +122,10 @@ def _look_at_old_store(config: Config, replace: bool) -> bool:
         return False
     try:
         with open_database(state) as database:
-            any_row = "SELECT 1 FROM people UNION ALL SELECT 1 FROM commissions"
-            in_use = database.execute(any_row).fetchone() or is_operator(config)
+            in_use = _holds_anything(database) or is_operator(config)
     except StoreError as error:
+        if not is_damage(error.__cause__):
+            raise
         if replace:
             return False
         raise InputError(
@@ -118,9 +135,21 @@ def _look_at_old_store(config: Config, replace: bool) -> bool:
     if in_use and not replace:
         raise InputError(
             f"{state} is in use: it holds people, a commissioning or a fleet's key. Add --replace "
-            "to put the backup's in their place. Its erasures, events and latches are kept."
+            "to put the backup's in their place. Its erasures, suspensions, events and latches "
+            "are kept."
         )
     return True
+
+
+def _holds_anything(database: Database) -> bool:
+    try:
+        any_row = "SELECT 1 FROM people UNION ALL SELECT 1 FROM commissions"
+        return database.execute(any_row).fetchone() is not None
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
+        # Its other tables may still be worth carrying over.
+        return True
 
 
 def _extract(stream: Opened, stage: Path) -> None:
@@ -151,7 +180,8 @@ def _nobody_opens(state: Path, is_readable: bool) -> Iterator[None]:
 def _prepare(config: Config, label: Label, is_readable: bool) -> Restored:
     old = config.terminal.state / DATABASE
     with open_database(old.with_name(STAGE)) as database:
-        carried = Carried(unread=["erasures", "events"] if old.exists() else [])
+        lost = ["erasures", "suspensions", "events", "latches"]
+        carried = Carried(unread=lost if old.exists() else [])
         if is_readable:
             carried = carry_over(database, config, old)
         with transaction(database):
@@ -162,10 +192,17 @@ def _prepare(config: Config, label: Label, is_readable: bool) -> Restored:
             latches.switch(database, config, "restored", on=True)
         wipe(database, "Those erased since the backup are")
         (people,) = database.execute("SELECT count(*) FROM people").fetchone()
-    return Restored(label, people, carried)
+        bare = "SELECT id, name FROM people WHERE id NOT IN (SELECT person_id FROM templates)"
+        return Restored(label, people, carried, [Person(*row) for row in database.execute(bare)])
 
 
-def _swap(state: Path) -> None:
+def _left_over(state: Path) -> list[str]:
+    """No backup holds a link, so those stay."""
+    lacking = (state / name for name in OUR_FOLDERS if not (state / STAGE / name).exists())
+    return [path.name for path in lacking if path.is_dir() and not path.is_symlink()]
+
+
+def _swap(state: Path, left_over: list[str]) -> None:
     """The database goes first, so that its latch covers a folder that is half old."""
     stage = state / STAGE
     for suffix in ("-wal", "-shm"):
@@ -177,4 +214,6 @@ def _swap(state: Path) -> None:
         if os.path.lexists(state / path.name) and (path.is_dir() or (state / path.name).is_dir()):
             (state / path.name).rename(stage / f".old-{path.name}")
         path.replace(state / path.name)
+    for name in left_over:
+        (state / name).rename(stage / f".old-{name}")
     sync(state)

@@ -81,8 +81,11 @@ class Master:
         """Call it in a transaction, or a `snapshot`."""
         people: list[dict[str, int]] = [{} for _ in range(BUCKETS)]
         revoked: list[dict[str, int]] = [{} for _ in range(BUCKETS)]
-        for buckets, read in (people, fleet_master.versions), (revoked, fleet_master.tombstones):
-            for person_id, version in read(self.database).items():
+        # A restore can leave someone with no photo. They have no record until they get one.
+        with_photo, versions = templates.owners(self.database), fleet_master.versions(self.database)
+        listed = {who: version for who, version in versions.items() if who in with_photo}
+        for buckets, found in (people, listed), (revoked, fleet_master.tombstones(self.database)):
+            for person_id, version in found.items():
                 buckets[bucket_of(person_id)][person_id] = version
         key = int((settings.read(self.database, "fleet_key") or "0").split()[0])
         return [
