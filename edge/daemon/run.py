@@ -31,7 +31,7 @@ WAIT_S = 0.2
 def run(read_config: Callable[[], Config], reload_asked: threading.Event, patient: bool) -> None:
     """The daemon. It ends on KeyboardInterrupt, or with a recording that does not loop.
 
-    If `patient`, a device or a certificate that is missing at the start is a fault, and is waited for.
+    If `patient`, a device or a certificate that is missing is a fault, and is waited for.
     """
     config, notifier = _with_cameras(read_config()), Notifier()
     if not patient:
