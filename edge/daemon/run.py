@@ -17,7 +17,7 @@ from edge.daemon.link import check_link
 from edge.daemon.memory import give_back_memory
 from edge.daemon.notify import Notifier
 from edge.daemon.terminal import Terminal
-from edge.errors import ConfigError, InputError, NightgateError
+from edge.errors import CameraError, ConfigError, InputError, NightgateError
 from edge.operations.last_config import keep_config
 from edge.pipeline import Pipeline
 from edge.store.events import Event
@@ -95,6 +95,9 @@ def _serve(
         notifier.ready(_announce(terminal))
         for _ in steps:
             notifier.alive()
+            if cameras.needs_restart:
+                terminal.finish_pulse()
+                raise CameraError("A camera is stuck, and only a restart can free it.")
             if reload_asked.is_set():
                 reload_asked.clear()
                 _reload(terminal, read_config)
