@@ -9,7 +9,7 @@ from __future__ import annotations
 import binascii
 import re
 
-START, BROADCAST, HAS_CRC = 0x53, 0x7F, 0x04
+START, BROADCAST, HAS_CRC, HAS_SECURITY_BLOCK = 0x53, 0x7F, 0x04, 0x08
 MIN_BYTES, MAX_BYTES = 7, 255
 
 
@@ -32,6 +32,12 @@ class Commands:
                 command, end = frame, start + length
         self._received = self._received[end:][-MAX_BYTES:]
         return command
+
+
+def code_of(command: bytes) -> bytes:
+    """What is asked. It is never encrypted."""
+    start = 5 + command[5] if command[4] & HAS_SECURITY_BLOCK else 5
+    return command[start : start + 1]
 
 
 def _is_sound(frame: bytes) -> bool:

@@ -14,7 +14,7 @@ import osdp
 import osdp_sys
 
 from firmware_bridge.board import Card
-from firmware_bridge.osdp_frames import Commands
+from firmware_bridge.osdp_frames import Commands, code_of
 from firmware_bridge.wiegand import encode
 
 _CAPABILITIES = (
@@ -25,6 +25,9 @@ _CAPABILITIES = (
 )
 # A new key or address is refused, since a restart would forget it.
 _ACCEPTED = (osdp.Command.LED, osdp.Command.Buzzer, osdp.Command.Status)
+# libosdp 3.2.9 ends the process on a code in this range that it has no name for.
+_NAMED = bytes.fromhex("6061 62 6465666768696a6b6c6d6e 7374757677 7b7c 80 a1a2a3a4a5 a7")
+_FATAL = {bytes([code]) for code in range(0x60, 0xA8) if code not in _NAMED}
 _ACK, _NAK = (0, None), (1, None)
 
 
@@ -86,6 +89,8 @@ class Session:
     def answer(self, received: bytes, card: Card | None) -> Answer:
         """The card is on offer only during this call, so it can never go out later."""
         command = self._commands.feed(received)
+        if command and code_of(command) in _FATAL:
+            command = b""
         # A panel that misses a reply asks again, and libosdp would end the secure channel.
         if command in self._last:
             return Answer(self._last[command], holds_card=False)
