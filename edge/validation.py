@@ -15,6 +15,8 @@ from edge.errors import InputError
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
 
+MAX_EXPLAINED = 30
+
 
 class Strict(BaseModel):
     """Refuses unknown keys: on a lock, a misspelt setting must not pass for a default."""
@@ -96,8 +98,11 @@ def check_driver_keys(section: BaseModel, driver: str, keys: Sequence[str], requ
 
 
 def explain(error: ValidationError, root: type[BaseModel]) -> str:
-    """One line for each bad key."""
-    return "\n".join(f"  {_explain_one(details, root)}" for details in error.errors())
+    """One line for each of the first bad keys."""
+    lines = [_explain_one(details, root) for details in error.errors()[:MAX_EXPLAINED]]
+    if more := error.error_count() - len(lines):
+        lines.append(f"And {more:,} more.")
+    return "\n".join(f"  {line}" for line in lines)
 
 
 def _explain_one(details: ErrorDetails, root: type[BaseModel]) -> str:

@@ -17,6 +17,8 @@ MAX_BYTES = 8_000_000
 MAX_COMMAND_BYTES = 2000
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$", max_length=64)]
+# What SQLite can store.
+Version = Annotated[int, Field(ge=0, lt=2**63)]
 Versions = Annotated[list[int], Field(min_length=BUCKETS, max_length=BUCKETS)]
 
 
@@ -48,10 +50,10 @@ class Answer(Message):
 class Index(Message):
     """Everyone whose id falls in one bucket."""
 
-    version: int
+    version: Version
     key_version: int = Field(description="Of the key that their records are sealed with")
-    people: dict[Id, int] = Field(description="The version of each person's record")
-    revoked: dict[Id, int] = Field(description="Tombstones: an id and a version, for ever")
+    people: dict[Id, Version] = Field(description="The version of each person's record")
+    revoked: dict[Id, Version] = Field(description="Tombstones: an id and a version, for ever")
 
 
 class Photo(Message):
@@ -64,7 +66,7 @@ class Photo(Message):
 class Record(Message):
     """One person."""
 
-    version: int
+    version: Version
     name: str
     terms: Terms
     photos: list[Photo] = Field(min_length=1)

@@ -120,6 +120,13 @@ def unpacked(embedding: bytes, band: Band) -> Faceprint:
     return dict(zip(KINDS[band], values.reshape(len(KINDS[band]), -1), strict=True))
 
 
+def is_embedding(embedding: bytes, band: Band, width: int) -> bool:
+    if len(embedding) != len(KINDS[band]) * width * _FLOAT.itemsize:
+        return False
+    # Its length is 1, so this leaves room. NaN fails it.
+    return bool((abs(np.frombuffer(embedding, _FLOAT)) < 2).all())
+
+
 def _packed(faceprint: Faceprint, band: Band) -> bytes:
     """The band's kinds of embedding, one after the other."""
     return np.array([faceprint[kind] for kind in KINDS[band]], _FLOAT).tobytes()

@@ -18,6 +18,7 @@ from edge.store import fleet_copy, people, settings, templates, terms
 from edge.store.database import Database, transaction
 from edge.store.vault import Vault, decode_picture
 from edge.values import Enrolled, Person, Template
+from edge.vision.align import SIZE
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -98,7 +99,8 @@ class Copy:
             audit(database, self._config, "fleet_rules_changed")
 
     def apply_records(self, records: Mapping[str, Record]) -> int:
-        """Returns how many were news."""
+        """Returns how many were news. One with an unsound photo is left waiting."""
+        records = {who: r for who, r in records.items() if all(map(self._is_sound, r.photos))}
         database, shared, taken = self.database, self.shared_rules(), 0
         vault, rows = Vault(self._config.terminal.state, database), list[Enrolled]()
         samples = sample_faces(database, vault, self._pipeline)
@@ -133,6 +135,14 @@ class Copy:
                 templates.remove(database, number)
                 forget_faces(database, person)
         return [Enrolled(person, e.band, templates.unpacked(e.embedding, e.band)) for e in added]
+
+    def _is_sound(self, photo: Photo) -> bool:
+        """One that cannot be loaded again would shut everyone out."""
+        shape = decode_picture(photo.crop).shape if photo.crop else ()
+        if photo.model != self._pipeline.bundle.embedding_version:
+            return shape == (SIZE, SIZE, 3)
+        width = len(self._pipeline.space.mean_face)
+        return bool(shape) and templates.is_embedding(photo.embedding, photo.band, width)
 
     def _for_our_models(self, photo: Photo) -> Photo:
         model = self._pipeline.bundle.embedding_version

@@ -19,8 +19,11 @@ from edge.operations.spreadsheet import cell_text
 from edge.validation import decode
 
 MAX_BYTES, MAX_COLUMNS = 64_000_000, 1000
+# A spreadsheet may save all of its 1,048,576 rows, or its 16,384 columns, however empty.
+MAX_LINES, MAX_LINE_LENGTH, MAX_LINES_A_ROW = 1_100_000, 1_000_000, 200
 HEADER_WITHIN, MAX_SHIFT, SAMPLE_BYTES = 50, 3, 64_000
 SEPARATORS = ",;\t|"
+_FILLING = SEPARATORS + '" \r\n\0'
 # An empty row, or a line that is drawn across the table.
 _RULE = re.compile(r"[-=_`]*")
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -47,7 +50,7 @@ class _Record:
 def read_table(path: Path, options: Options) -> tuple[list[Line], list[str]]:
     """With notes on how it was read."""
     text, notes = _text(path, options.encoding)
-    lines, headers = list(io.StringIO(text, newline="")), Headers(options.columns)
+    lines, headers = _lines(path, text), Headers(options.columns)
     separator, header = _find_header(path, lines, headers)
     positions = headers.positions(header.cells)
     if ignored := [c for at, c in enumerate(header.cells) if c and at not in positions.values()]:
@@ -108,6 +111,20 @@ def _text(path: Path, encoding: str | None) -> tuple[str, list[str]]:
     return text, [f"Read as Western European text, which gives {sample[0]!r}. Wrong? {fix}"]
 
 
+def _lines(path: Path, text: str) -> list[str]:
+    """Counted first, which is far quicker than reading their cells."""
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise InputError(
+            f"{path} has over {MAX_LINES:,} lines. Delete the empty ones, or split it."
+        )
+    lines = list(io.StringIO(text, newline=""))
+    if max(map(len, lines), default=0) > MAX_LINE_LENGTH:
+        raise InputError(f"{path} has a line of over {MAX_LINE_LENGTH:,} characters. Is it a list?")
+    if sum(bool(line.strip(_FILLING)) for line in lines) > MAX_ROWS + HEADER_WITHIN:
+        raise InputError(f"{path} lists over {MAX_ROWS:,} people, or filled lines. Split the list.")
+    return lines
+
+
 def _find_header(path: Path, lines: list[str], headers: Headers) -> tuple[str, _Record]:
     """The row near the top, and the separator, that give the most columns that we know."""
     top = lines[:HEADER_WITHIN]
@@ -132,7 +149,8 @@ def _records(lines: Sequence[str], separator: str, start: int) -> Iterator[_Reco
 
     while start < len(lines):
         try:
-            cells, length = first_of((lines[at] for at in range(start, len(lines))), True)
+            end = min(start + MAX_LINES_A_ROW, len(lines))
+            cells, length = first_of((lines[at] for at in range(start, end)), True)
             is_misquoted = False
         except csv.Error:
             line = lines[start].replace("\0", "")[: csv.field_size_limit()]
