@@ -54,7 +54,7 @@ def test_a_template_cannot_be_moved_to_another_person(site):
 def test_a_lost_key_is_reported_and_never_replaced(site):
     site.enrol("Ada", COLLINS)
     (site.state / "secret.key").unlink()
-    with pytest.raises(StoreError, match="Restore it from a copy"):
+    with pytest.raises(StoreError, match="nightgate restore"):
         site.enrol("Ben", HOPPER)
     assert not (site.state / "secret.key").exists()
 
@@ -89,6 +89,6 @@ def test_a_newer_or_damaged_database_is_refused_untouched(site):
     with pytest.raises(StoreError, match="newer Nightgate"):
         list_people(site.config)
     (site.state / "nightgate.db").write_bytes(b"junk" * 500)
-    with pytest.raises(StoreError, match="restore the state folder"):
+    with pytest.raises(StoreError, match="nightgate restore"):
         list_people(site.config)
     assert (site.state / "nightgate.db").read_bytes() == b"junk" * 500

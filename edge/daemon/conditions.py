@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-import sqlite3
 import threading
 import time
 from dataclasses import replace
 
 from edge.daemon.journal import Journal
+from edge.daemon.orders import Orders
 from edge.daemon.roster import MAX_AGE_S, POLL_S
 from edge.daemon.worker import Worker
 from edge.errors import StoreError
 from edge.operations import clock, latches
 from edge.operations.admission import Conditions
-from edge.operations.audit import acting_as
+from edge.operations.audit import actor
+from edge.operations.orders import Order
 from edge.store import terms
-from edge.store.database import Database, open_database, transaction
-from edge.values import Latch
+from edge.store.database import Database, open_database
+from edge.store.lock import why_unwritable
+from edge.values import LATCHES, Latch
 
-CLOCK_EVERY_S = 1.0
+CHECK_EVERY_S = 1.0
 
 _NO_CLOCK = (
     "Nothing vouches for the time, so people with hours or dates are denied. Connect NTP, fit a "
@@ -27,20 +29,20 @@ _NO_CLOCK = (
 
 
 class ConditionsKeeper(Worker):
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, orders: Orders) -> None:
         super().__init__("conditions")
-        self._journal, self._next_clock_s = journal, 0.0
-        self._unsaved: dict[Latch, str] = {}
-        self._saving = threading.Lock()
+        self._journal, self._orders, self._next_check_s = journal, orders, 0.0
+        self._reading = threading.Lock()
         self.clock_source: clock.Source | None = None
         with open_database(journal.config.terminal.state) as database:
             self._read(database)
 
     @property
     def latest(self) -> Conditions:
-        # In this order, since a latch is in the stored ones before it leaves the unsaved.
-        unsaved = frozenset(self._unsaved.copy())
-        return replace(self._stored, latches=self._stored.latches | unsaved)
+        # In this order, since the time is noted after what was read then.
+        held = self._orders.missing_at(self._read_s, "latch")
+        stored = self._stored
+        return replace(stored, latches=stored.latches | {each for each in LATCHES if each in held})
 
     def current(self) -> Conditions:
         if time.monotonic() - self._read_s > MAX_AGE_S:
@@ -49,41 +51,36 @@ class ConditionsKeeper(Worker):
 
     def latch(self, latch: Latch, by: str) -> None:
         """In force at once, whatever the disk does. It is saved as soon as it can be."""
-        self._unsaved[latch] = by
+        self._orders.hold(Order("latch", latch), by)
 
     def lift(self, latch: Latch) -> bool:
-        """Returns whether it was in force. Raises if the change cannot be saved."""
-        with self._saving, open_database(self._journal.config.terminal.state) as database:
-            with transaction(database):
-                was_saved = latches.switch(database, self._journal.config, latch, on=False)
-            was_unsaved = self._unsaved.pop(latch, None) is not None
+        """Returns, once it is lifted here too, whether it was in force."""
+        was_in_force = self._orders.lift(latch, actor())
+        with open_database(self._journal.config.terminal.state) as database:
             self._read(database)
-        self._journal.clear_fault("unsaved")
-        return was_saved or was_unsaved
+        return was_in_force
 
     def failed(self, message: str) -> None:
         self._journal.report_fault("rules", message)
 
     def work(self) -> None:
         with open_database(self._journal.config.terminal.state) as database:
-            while True:
-                stopping = self.stopping.wait(POLL_S)
-                with self._saving:
-                    self._read(database)
-                    self._save_latches(database)
+            while not self.stopping.is_set():
+                self._read(database)
                 self.recovered()
                 self._journal.clear_fault("rules")
-                if stopping:
-                    return
+                self.stopping.wait(POLL_S)
 
     def _read(self, database: Database) -> None:
-        read_s = time.monotonic()
-        if read_s >= self._next_clock_s:
-            self._next_clock_s = read_s + CLOCK_EVERY_S
-            self._check_clock(database)
-        is_trusted = self._journal.clock_is_trusted = self.clock_source is not None
-        self._stored = Conditions(terms.rules(database), latches.in_force(database), is_trusted)
-        self._read_s = read_s
+        with self._reading:
+            read_s = time.monotonic()
+            if read_s >= self._next_check_s:
+                self._next_check_s = read_s + CHECK_EVERY_S
+                self._check_clock(database)
+                self._check_disk()
+            is_trusted = self._journal.clock_is_trusted = self.clock_source is not None
+            self._stored = Conditions(terms.rules(database), latches.in_force(database), is_trusted)
+            self._read_s = read_s
 
     def _check_clock(self, database: Database) -> None:
         self._journal.config.clock.follow_system()
@@ -96,15 +93,10 @@ class ConditionsKeeper(Worker):
         else:
             self._journal.clear_fault("clock")
 
-    def _save_latches(self, database: Database) -> None:
-        for latch, by in self._unsaved.copy().items():
-            try:
-                with acting_as(by), transaction(database):
-                    latches.switch(database, self._journal.config, latch, on=True)
-            except sqlite3.Error as error:
-                message = f"The {latch} holds, but is not saved ({error}): a restart would lift it."
-                self._journal.report_fault("unsaved", message)
-                return
-            self._read(database)
-            del self._unsaved[latch]
-            self._journal.clear_fault("unsaved")
+    def _check_disk(self) -> None:
+        state = self._journal.config.terminal.state
+        if why := why_unwritable(state):
+            message = f"Cannot write in {state}: {why}. The door works. Free or replace the disk."
+            self._journal.report_fault("disk", message)
+        else:
+            self._journal.clear_fault("disk")

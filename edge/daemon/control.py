@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from pydantic_core import to_json
 from edge.daemon.doorway import Doorway
 from edge.daemon.worker import describe
 from edge.operations.audit import acting_as
-from edge.operations.control import ANSWER_S, FILE_NAME, socket_address
+from edge.operations.control import ANSWER_S, FILE_NAME, is_owners, socket_address, spare_address
 from firmware_bridge.board import Signal
 
 MAX_REQUEST_BYTES = 100_000
@@ -41,11 +40,11 @@ def answering(state: Path, actions: Actions) -> Iterator[None]:
 
         def handle(self) -> None:
             with suppress(OSError):
-                self.wfile.write(_reply(actions, self.rfile.readline(MAX_REQUEST_BYTES)) + b"\n")
+                if self.server.server_address == address or is_owners(self.request, state):
+                    line = self.rfile.readline(MAX_REQUEST_BYTES)
+                    self.wfile.write(_reply(actions, line) + b"\n")
 
-    (state / FILE_NAME).unlink(missing_ok=True)
-    with socket_address(state) as address, ThreadingUnixStreamServer(address, Handler) as server:
-        os.chmod(address, 0o600)  # noqa: PTH101
+    with socket_address(state) as address, _listening(state, address, Handler) as server:
         server.daemon_threads = True
         threading.Thread(
             target=server.serve_forever, args=[0.2], name="control", daemon=True
@@ -53,8 +52,22 @@ def answering(state: Path, actions: Actions) -> Iterator[None]:
         try:
             yield
         finally:
-            (state / FILE_NAME).unlink(missing_ok=True)
+            with suppress(OSError):
+                (state / FILE_NAME).unlink()
             server.shutdown()
+
+
+def _listening(
+    state: Path, address: str, handler: type[StreamRequestHandler]
+) -> ThreadingUnixStreamServer:
+    try:
+        (state / FILE_NAME).unlink(missing_ok=True)
+        server = ThreadingUnixStreamServer(address, handler)
+    except OSError:
+        # A lockdown must reach a terminal whose disk is read-only.
+        return ThreadingUnixStreamServer(spare_address(state), handler)
+    (state / FILE_NAME).chmod(0o600)
+    return server
 
 
 def _reply(actions: Actions, line: bytes) -> bytes:

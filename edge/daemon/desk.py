@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.metadata import version
 
 from edge.config import Config
@@ -12,9 +13,11 @@ from edge.daemon.terminal import Terminal
 from edge.errors import StoreError
 from edge.operations import machine
 from edge.operations.audit import actor
+from edge.operations.orders import Action, Order
 from edge.operations.status import State, Status
 from edge.store import outbox
 from edge.store.database import now, open_database
+from edge.store.events import Event
 from firmware_bridge.board import Signal
 
 
@@ -36,14 +39,39 @@ class Desk:
     def show(self, signal: Signal) -> None:
         self._doorway.fitted_door().show(signal)
 
-    def lock_down(self) -> None:
+    def lock_down(self) -> str | None:
         self._doorway.keeper.latch("lockdown", by=actor())
+        try:
+            self._doorway.orders.save()
+        except StoreError as error:
+            return str(error)
+        return None
+
+    def hold(self, orders: Iterable[tuple[Action, str]]) -> None:
+        """For `even_if_unsaved`."""
+        for order in orders:
+            self._doorway.orders.hold(Order(*order), by=actor())
 
     def note_delivered(self, number: int) -> None:
         self._delivered = number
 
     def bar(self, person_ids: Iterable[str]) -> None:
         self._terminal.barred.update(person_ids)
+
+    def hold_back(self, person_ids: Iterable[str]) -> None:
+        self._terminal.held_back = frozenset(person_ids)
+
+    def unsaved_events(self, after: int, limit: int) -> dict[int, Event]:
+        found = self._doorway.journal.refused(after, limit)
+        if not found:
+            return {}
+        gone = self._terminal.barred | self._doorway.orders.missing_at(0.0, "erasure")
+        return {
+            number: replace(event, person=None)
+            if event.person and event.person.id in gone
+            else event
+            for number, event in found.items()
+        }
 
     def state(self) -> State:
         doorway = self._doorway

@@ -11,6 +11,7 @@ from edge.config import Config
 from edge.daemon.conditions import ConditionsKeeper
 from edge.daemon.door import Admission, Door
 from edge.daemon.journal import DOOR_ANSWER_S, Journal
+from edge.daemon.orders import Orders
 from edge.errors import DoorError
 from edge.operations.admission import card_of
 from edge.operations.audit import actor
@@ -23,7 +24,8 @@ JOURNAL_FINISH_S = 15.0
 class Doorway:
     def __init__(self, config: Config, on_event: Callable[[Event], None], replayed: bool) -> None:
         self.journal = Journal(config, on_event, replayed)
-        self.keeper = ConditionsKeeper(self.journal)
+        self.orders = Orders(self.journal)
+        self.keeper = ConditionsKeeper(self.journal, self.orders)
         self.door = self._door_for(config)
 
     @contextmanager
@@ -34,8 +36,9 @@ class Doorway:
         with ExitStack() as stack:
             self.journal.start()
             stack.callback(self.journal.stop, JOURNAL_FINISH_S)
-            self.keeper.start()
-            stack.callback(self.keeper.stop, 1.0)
+            for worker in (self.orders, self.keeper):
+                worker.start()
+                stack.callback(worker.stop, 1.0)
             if self.door:
                 self.door.start()
             stack.callback(self._close_door)

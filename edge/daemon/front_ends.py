@@ -22,6 +22,7 @@ def open_front_ends(terminal: Terminal, replay: bool = False) -> None:
     purger = Purger(desk)
     purger.start()
     stack.callback(purger.stop, 2.0)
-    actions = {**door_actions(terminal.doorway), "status": desk.status, "lockdown": desk.lock_down}
+    actions = {**door_actions(terminal.doorway), "status": desk.status}
+    actions |= {"lockdown": desk.lock_down, "hold": desk.hold}
     actions |= stack.enter_context(serving_console(desk))
     stack.enter_context(answering(config.terminal.state, actions))

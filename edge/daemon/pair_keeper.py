@@ -40,13 +40,13 @@ class PairKeeper(Worker):
                 self._waiting.put_nowait(granted)
 
     def work(self) -> None:
-        with open_database(self._state) as database:
-            vault = Vault(self._state, database)
-            while not (self.stopping.is_set() and self._waiting.empty()):
-                with suppress(queue.Empty):
-                    granted = self._waiting.get(timeout=TICK_S)
-                    with transaction(database):
-                        # Otherwise the photo that matched may have been removed as a wrong one.
-                        if revision(database) == granted.revision:
-                            pairs.add(database, vault, granted.person, granted.crops)
-                    self.recovered()
+        while not (self.stopping.is_set() and self._waiting.empty()):
+            with suppress(queue.Empty):
+                self._save(self._waiting.get(timeout=TICK_S))
+                self.recovered()
+
+    def _save(self, granted: Granted) -> None:
+        with open_database(self._state) as database, transaction(database):
+            # Otherwise the photo that matched may have been removed as a wrong one.
+            if revision(database) == granted.revision:
+                pairs.add(database, Vault(self._state, database), granted.person, granted.crops)

@@ -14,11 +14,13 @@ from edge.operations.site import load_site
 from edge.pipeline import Pipeline, Site
 from edge.store import modes, terms
 from edge.store.database import Database, open_database, revision, site_revision, snapshot
+from edge.store.vault import Vault
 from edge.values import Mode
 
 POLL_S = 0.1
 # An older copy may still hold someone who has been removed, so it is not decided on.
 MAX_AGE_S = 1.0
+REOPEN_EVERY_S = 2.0
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,21 @@ class Roster(Worker):
         self._journal.report_fault("store", message)
 
     def work(self) -> None:
-        with open_database(self._config.terminal.state) as database:
-            while not self.stopping.is_set():
-                self._give_way()
-                self.latest = self._read(database, self.latest)
-                self.recovered()
-                self._journal.clear_fault("store")
-                self.stopping.wait(POLL_S)
+        state = self._config.terminal.state
+        while not self.stopping.is_set():
+            # Anew each time: one connection would read on from a file that is deleted or damaged,
+            # and that no revocation could reach. This raises if the key is lost, too.
+            with open_database(state) as database:
+                Vault(state, database)
+                self._follow(database, until_s=time.monotonic() + REOPEN_EVERY_S)
+
+    def _follow(self, database: Database, until_s: float) -> None:
+        while not self.stopping.is_set() and time.monotonic() < until_s:
+            self._give_way()
+            self.latest = self._read(database, self.latest)
+            self.recovered()
+            self._journal.clear_fault("store")
+            self.stopping.wait(POLL_S)
 
     def _read(self, database: Database, last: Snapshot | None) -> Snapshot:
         read_s, wanted = (

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from edge.access.beckon import Beckoner
 from edge.access.doorkeeper import WARY_S, Doorkeeper, RepeatedAttempts, Verdict
@@ -59,13 +60,14 @@ class Terminal:
         self._tracker, self._stillness, self._beckoner = Tracker(), Stillness(), Beckoner()
         self._doorkeeper = Doorkeeper(config.access.frames, pipeline.same_face)
         self._pairs = PairKeeper(config.terminal.state)
-        self._now_s = 0.0
+        self._now_s = self._began_s = 0.0
         self._refused: Outcome | None = None
         self._faults_seen_s: dict[str, float] = {}
         self.commissioning = threading.Event()
         """While set, no mode is armed: the faces on show may be prints of enrolled people."""
         self.barred: set[str] = set()
-        """The ids of people whose revocation the disk refused."""
+        self.held_back: frozenset[str] = frozenset()
+        """The ids of people whom the fleet has revoked, and of those whose change is unsaved."""
         self.front_ends = ExitStack()
         """Closed last, so that the last events can still be delivered."""
 
@@ -92,15 +94,16 @@ class Terminal:
 
     @property
     def armed(self) -> dict[Mode, str]:
-        return {} if self.commissioning.is_set() else self.roster.latest.armed
+        if self.commissioning.is_set():
+            return {}
+        stored = self.roster.latest
+        disarmed = self.doorway.orders.missing_at(stored.read_s, "disarming")
+        return {mode: how for mode, how in stored.armed.items() if mode not in disarmed}
 
     def handle(self, pair: Pair) -> Observation:
         with self.gauges.judging():
-            self._now_s = pair.time_s
-            seen = self._observe(pair)
-            track = self._tracker.follow(seen.place, pair.time_s)
-            self._reconsider(seen)
-            verdicts = self._doorkeeper.see(track, seen, pair.time_s)
+            self._now_s, self._began_s = pair.time_s, time.monotonic()
+            seen, track, verdicts = self._weigh(pair)
             self._act(verdicts)
         if any(isinstance(verdict, Outcome) and verdict.granted for verdict in verdicts):
             self._keep_pair(seen)
@@ -171,9 +174,27 @@ class Terminal:
             self.report_fault(reason, message)
         self._faults_seen_s[reason] = self._now_s
 
+    def _weigh(self, pair: Pair) -> tuple[Observation, int | None, list[Verdict]]:
+        try:
+            seen = self._observe(pair)
+            track = self._tracker.follow(seen.place, pair.time_s)
+            self._reconsider(seen)
+            return seen, track, self._doorkeeper.see(track, seen, pair.time_s)
+        except Exception as error:
+            self._note_failure(error)
+            # Evidence that missed a frame must not go on to a grant.
+            self._doorkeeper = Doorkeeper(self._doorkeeper.frames, self.pipeline.same_face)
+            return Observation(Reason.ERROR, next(iter(pair.images))), None, []
+
+    def _check_deadline(self) -> None:
+        if time.monotonic() - self._began_s > DEADLINE_S:
+            raise ModelError(f"A frame took over {DEADLINE_S:g} s. Check the board's load.")
+
+    def _note_failure(self, error: Exception) -> None:
+        self._note_fault("decision", f"{describe(error)} Nobody is let in meanwhile.")
+
     def _observe(self, pair: Pair) -> Observation:
         """Safety rule 1: whatever goes wrong in any stage becomes a denial."""
-        started_s = time.monotonic()
         try:
             if self._stillness.is_still(pair):
                 return Observation(Reason.NO_FACE, mode_of(pair))
@@ -182,10 +203,9 @@ class Terminal:
             # One missed detection must not end a track, and with it any evidence of an attack.
             is_empty = seen.reason is Reason.NO_FACE and not self._tracker.follow(None, pair.time_s)
             self._stillness.note(pair, is_empty)
-            if time.monotonic() - started_s > DEADLINE_S:
-                raise ModelError(f"A frame took over {DEADLINE_S:g} s. Check the board's load.")
+            self._check_deadline()
         except Exception as error:
-            self._note_fault("decision", f"{describe(error)} Nobody is let in meanwhile.")
+            self._note_failure(error)
             return Observation(Reason.ERROR, mode_of(pair))
         return seen
 
@@ -208,16 +228,20 @@ class Terminal:
     def _by_the_rules(self, outcome: Outcome) -> tuple[Outcome, Admission | None]:
         if not (outcome.granted and outcome.person):
             return outcome, None
-        if outcome.person.id in self.barred:
+        who, held = outcome.person.id, partial(self.doorway.orders.missing_at, self._used.read_s)
+        if who in self.barred or who in held("erasure"):
             return Outcome(Reason.UNKNOWN, outcome.mode), None
+        if who in self.held_back or who in held("suspension"):
+            return replace(outcome, reason=Reason.SUSPENDED), None
         try:
-            own = terms.parse(self._used.terms.get(outcome.person.id))
+            own = terms.parse(self._used.terms.get(who))
             if reason := objection(self.config, self.doorway.keeper.current(), own):
                 return replace(outcome, reason=reason), None
+            self._check_deadline()
             return outcome, Admission(outcome.person, own.extra_time, card_of(self.config, own))
         except Exception as error:
-            self._note_fault("decision", f"{describe(error)} Nobody is let in meanwhile.")
-            return Outcome(Reason.ERROR, outcome.mode), None
+            self._note_failure(error)
+            return replace(outcome, reason=Reason.ERROR), None
 
     def _answer(self, outcome: Outcome, admission: Admission | None) -> None:
         door, armed = self.doorway.door, outcome.mode in self.armed

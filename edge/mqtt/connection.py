@@ -132,6 +132,8 @@ class Connection:
                 self._client.disconnect()
             if line:
                 line.close()
+        # paho closes its own two sockets only as it is freed, which these cycles would put off.
+        self._client.on_connect = self._client.on_message = self._client.on_publish = None
 
     def error(self, problem: str) -> BrokerError:
         return BrokerError(f"The MQTT broker at {self._name} {problem}.")

@@ -38,6 +38,7 @@ class Delivery:
         self._terminal = running.config.terminal.id
         self._topic = topics.of(self._terminal, "event")
         self._batch: list[_Sent] = []
+        self._unsaved: list[_Sent] = []
         self._size = BATCH
         self._echoed: set[bytes] = set()
         self._last_number, self._sent_s, self._retry_s = 0, 0.0, 0.0
@@ -63,6 +64,7 @@ class Delivery:
             found = outbox.unsent(self._database, self._size, after=self._last_number)
             self._batch = [self._send(number, event) for number, event in found.items()]
             self._sent_s, self._echoed = time.monotonic(), set()
+        self._send_unsaved()
         self._settle()
 
     def finish(self) -> None:
@@ -73,6 +75,15 @@ class Delivery:
         # Never retained, or each new subscriber would see an old grant.
         payload = event.to_json().encode()
         return _Sent(number, payload, self._connection.publish(self._topic, payload))
+
+    def _send_unsaved(self) -> None:
+        """Those that the disk refuses, after all that it holds. They go again if it takes them."""
+        is_answered = not self._unsaved or self._unsaved[-1].ticket.accepted is not None
+        if is_answered and not self._batch and time.monotonic() >= self._retry_s:
+            found = self._running.unsaved_events(
+                self._unsaved[-1].number if self._unsaved else 0, BATCH
+            )
+            self._unsaved = [self._send(*each) for each in found.items()] or self._unsaved
 
     def _take_answers(self) -> None:
         if any(each.ticket.accepted is None for each in self._batch):

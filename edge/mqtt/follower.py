@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 import time
+from collections.abc import Iterator
 
 from edge.errors import MessageError, StoreError
 from edge.fleet import sealing, topics
@@ -91,20 +92,30 @@ class Follower:
                 self._save()
                 self._report()
             self._ask_for_more()
+            self._running.hold_back(())
             self._running.clear_fault("fleet_unsaved")
         except MessageError as error:
             self._running.report_fault(
                 "fleet_behind", f"{topics.RULES}: {error}. Upgrade this one."
             )
         except (sqlite3.Error, StoreError) as error:
+            self._running.hold_back(self._outdated())
             self._running.report_fault(
                 "fleet_unsaved",
-                f"The fleet's changes cannot be saved ({error}). Its revocations still hold.",
+                f"The fleet's changes cannot be saved ({error}). Whoever they change is denied.",
             )
 
     def _subscribe(self) -> None:
         self._connection.subscribe([self._key_topic, topics.RULES, topics.index("+")])
         self._subscribed_s, self._reported = time.monotonic(), ""
+
+    def _outdated(self) -> Iterator[str]:
+        """Those whom an unsaved index changes. The change may be a suspension."""
+        applied = fleet_copy.index_versions(self._copy.database)
+        for bucket, index in self._unsaved.items():
+            if index.version > applied[bucket]:
+                known = fleet_copy.wanted_in(self._copy.database, bucket)
+                yield from (who for who, old in known.items() if index.people.get(who) != old)
 
     def _take_key(self, parcel: Parcel) -> None:
         plain = sealing.unwrap(self._membership.private_key, self._key_topic, parcel.grant)

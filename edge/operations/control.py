@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import socket
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,13 +29,25 @@ def socket_address(state: Path) -> Iterator[str]:
         os.close(folder)
 
 
+def spare_address(state: Path) -> str:
+    """For a folder in which no socket can be made. It is no file, so both ends check the other."""
+    folder = state.stat()
+    return f"\0nightgate-{folder.st_dev}-{folder.st_ino}"
+
+
+def is_owners(line: socket.socket, state: Path) -> bool:
+    """Whether the other end is the folder's owner, or root."""
+    _, user, _ = struct.unpack("iII", line.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+    return user in (0, state.stat().st_uid)
+
+
 def ask(config: Config, action: str, **arguments: object) -> Any:
     state = config.terminal.state
     request = {"action": action, "by": actor(), "arguments": arguments}
     try:
-        with socket_address(state) as address, socket.socket(socket.AF_UNIX) as line:
+        with socket.socket(socket.AF_UNIX) as line:
             line.settimeout(ANSWER_S)
-            line.connect(address)
+            _connect(line, state)
             line.sendall(json.dumps(request).encode() + b"\n")
             with line.makefile("rb") as replies:
                 reply = json.loads(replies.readline())
@@ -50,3 +63,13 @@ def ask(config: Config, action: str, **arguments: object) -> Any:
     if "error" in reply:
         raise InputError(reply["error"])
     return reply["result"]
+
+
+def _connect(line: socket.socket, state: Path) -> None:
+    try:
+        with socket_address(state) as address:
+            line.connect(address)
+    except (FileNotFoundError, ConnectionRefusedError):
+        line.connect(spare_address(state))
+        if not is_owners(line, state):
+            raise

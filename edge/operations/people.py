@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from edge.config import Config
 from edge.errors import InputError
 from edge.operations.audit import audit
+from edge.operations.orders import Order, even_if_unsaved
 from edge.store import events, people
 from edge.store.database import Database, open_database, transaction
 from edge.store.wipe import wipe
@@ -44,7 +45,8 @@ def remove_person(
     """Erases their name, templates, crops and pairs. Their events stay, and name nobody."""
     with open_database(config.terminal.state) as database:
         person = find_one(database, config, id_or_name)
-        erase_in_steps(database, config, person)
+        with even_if_unsaved(config, Order("erasure", person.id)):
+            erase_in_steps(database, config, person)
         wipe(database, f"{person.name} is", pause)
     return person
 

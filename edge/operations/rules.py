@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from datetime import date
 
 from edge.access.rules import Group, Rules, Terms
@@ -11,6 +12,7 @@ from edge.config import Config
 from edge.errors import InputError
 from edge.operations import clock
 from edge.operations.audit import audit
+from edge.operations.orders import Order, even_if_unsaved
 from edge.operations.people import clean_name, find_one
 from edge.store import people, terms
 from edge.store.database import Database, open_database, transaction
@@ -66,9 +68,13 @@ def set_holiday(config: Config, day: date, name: str | None) -> None:
 def set_terms(
     config: Config, id_or_name: str, changes: Mapping[str, object]
 ) -> tuple[Person, Terms]:
-    with open_database(config.terminal.state) as database, transaction(database):
+    with open_database(config.terminal.state) as database:
         person = find_one(database, config, id_or_name)
-        return person, change_terms(database, config, person, changes)
+        urgent = even_if_unsaved(config, Order("suspension", person.id))
+        with urgent if changes.get("suspended") else nullcontext(), transaction(database):
+            # Again, since they may have been erased meanwhile.
+            person = find_one(database, config, person.id)
+            return person, change_terms(database, config, person, changes)
 
 
 def change_terms(

@@ -11,7 +11,7 @@ from typing_extensions import Unpack
 from edge.config import Config
 from edge.operations.status import State, Status
 from edge.store.details import Details
-from edge.store.events import EventType
+from edge.store.events import Event, EventType
 from edge.values import Latch, Observation, Pair
 from firmware_bridge.board import Signal
 
@@ -30,14 +30,20 @@ class Running(Protocol):
 
     def show(self, signal: Signal) -> None: ...
 
-    def lock_down(self) -> None:
-        """In force at once, even if it cannot be saved."""
+    def lock_down(self) -> str | None:
+        """In force at once. If it cannot be saved, returns a message that says so."""
 
     def lift(self, latch: Latch) -> bool:
         """Returns whether it was in force."""
 
     def bar(self, person_ids: Iterable[str]) -> None:
         """Denies them until the daemon ends: for a revocation that cannot be saved."""
+
+    def hold_back(self, person_ids: Iterable[str]) -> None:
+        """Denies them until the next call: for changes that cannot be saved."""
+
+    def unsaved_events(self, after: int, limit: int) -> dict[int, Event]:
+        """The oldest that wait in memory because the disk refuses them, by their own numbers."""
 
     def note_delivered(self, number: int) -> None:
         """The broker has taken the events up to this one, which so wait no more."""

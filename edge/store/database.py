@@ -11,10 +11,19 @@ from datetime import datetime, timezone
 from pathlib import Path
 
 from edge.errors import StoreError
+from edge.store.lock import why_unwritable
+from edge.store.read_only import ReadOnly
 
-FILE_NAME = "nightgate.db"
+FILE_NAME, KEY_NAME = "nightgate.db", "secret.key"
+RESTORE = "Put a backup in its place with `nightgate restore FILE --replace`"
 SCHEMA = Path(__file__).with_name("schema")
 BUSY_TIMEOUT_S = 10.0
+
+# FULL, so that a power cut cannot undo a removal.
+_PRAGMAS = (
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+    "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
+)
 
 Database = sqlite3.Connection
 
@@ -27,10 +36,11 @@ def open_database(state: Path) -> Iterator[Database]:
         with closing(_connect(path)) as database:
             yield database
     except sqlite3.Error as error:
-        raise StoreError(
-            f"Cannot use {path}: {error}. Check the disk's free space and the file's owner; "
-            "if it is damaged, restore the state folder from a copy."
-        ) from error
+        # Its subclasses are other troubles than damage.
+        fix = f"It is damaged. {RESTORE}"
+        if type(error) is not sqlite3.DatabaseError:
+            fix = "Check that the disk has room and is not read-only, and the file's owner"
+        raise StoreError(f"Cannot use {path}: {error}. {fix}.") from error
 
 
 @contextmanager
@@ -65,17 +75,23 @@ def now() -> str:
 
 def _connect(path: Path) -> Database:
     with _sole_opener(path):
-        database = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None)
-        try:
-            # FULL, so that a power cut cannot undo a removal.
-            database.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
-            )
-            _migrate(database, path)
-        except BaseException:
-            database.close()
-            raise
+        if os.access(path.parent, os.W_OK) and path not in ReadOnly.still_open.copy().values():
+            try:
+                database = sqlite3.connect(path, timeout=BUSY_TIMEOUT_S, isolation_level=None)
+                return _made_ready(database, path, _PRAGMAS)
+            except sqlite3.OperationalError:
+                if not why_unwritable(path.parent):
+                    raise
+        return _made_ready(ReadOnly(path), path)
+
+
+def _made_ready(database: Database, path: Path, pragmas: str = "") -> Database:
+    try:
+        database.executescript(pragmas)
+        _migrate(database, path)
+    except BaseException:
+        database.close()
+        raise
     return database
 
 
@@ -84,6 +100,12 @@ def _sole_opener(path: Path) -> Iterator[None]:
     """Makes the folder and file private, and keeps two first runs from both making the schema."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # In this order, since a first run makes the key after the database.
+        if path.with_name(KEY_NAME).exists() and not (path.exists() and path.stat().st_size):
+            raise StoreError(
+                f"{path} is lost or empty, though its key is there. {RESTORE}, or start again in "
+                "an empty state folder."
+            )
         # Closing any handle on an open database would drop this process's SQLite locks.
         if not path.exists():
             path.touch(mode=0o600)

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
+import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from edge.errors import StoreError
 
 FILE_NAME = "daemon.lock"
+# With less, the disk counts as full.
+LEAST_FREE_BYTES = 2**20
 
 
 @contextmanager
@@ -20,7 +26,7 @@ def sole_terminal(state: Path, model: str = "") -> Iterator[None]:
     """
     try:
         state.mkdir(mode=0o700, parents=True, exist_ok=True)
-        file = (state / FILE_NAME).open("a")
+        file = _open(state / FILE_NAME)
     except OSError as error:
         raise StoreError(f"Cannot write in {state}: {error.strerror}. Run as its owner.") from error
     with file:
@@ -31,9 +37,22 @@ def sole_terminal(state: Path, model: str = "") -> Iterator[None]:
                 f"A Nightgate daemon, replay or commissioning is already running on {state}. "
                 "Stop it first, or use another state folder."
             ) from error
-        file.truncate(0)
-        print(model, end="", file=file, flush=True)
+        # The door must work on a disk that refuses this.
+        with suppress(OSError):
+            file.truncate(0)
+            file.write(model.encode())
         yield
+
+
+def why_unwritable(state: Path) -> str | None:
+    """Writes nothing. Only an attempt tells that ext4 has turned read-only after an error."""
+    try:
+        (state / FILE_NAME).open("ab").close()
+        return (
+            os.strerror(errno.ENOSPC) if shutil.disk_usage(state).free < LEAST_FREE_BYTES else None
+        )
+    except OSError as error:
+        return error.strerror
 
 
 def runs_another_model(state: Path, model: str) -> bool:
@@ -45,3 +64,12 @@ def runs_another_model(state: Path, model: str) -> bool:
             except BlockingIOError:
                 return True
     return False
+
+
+def _open(path: Path) -> IO[bytes]:
+    try:
+        return path.open("ab", buffering=0)
+    except OSError as error:
+        if error.errno != errno.EROFS:
+            raise
+        return path.open("rb")

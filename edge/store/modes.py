@@ -18,9 +18,11 @@ def disarm(database: Database, mode: Mode) -> None:
     database.execute("DELETE FROM armed_modes WHERE mode = ?", (mode,))
 
 
-def replace_camera(database: Database, band: Band, identity: str) -> str | None:
-    """Returns the band's last camera, if it had one."""
+def camera(database: Database, band: Band) -> str | None:
+    """The band's last camera, if it had one."""
     last = database.execute("SELECT identity FROM cameras WHERE band = ?", (band,)).fetchone()
-    if last != (identity,):
-        database.execute("INSERT OR REPLACE INTO cameras VALUES (?, ?)", (band, identity))
     return str(last[0]) if last else None
+
+
+def note_camera(database: Database, band: Band, identity: str) -> None:
+    database.execute("INSERT OR REPLACE INTO cameras VALUES (?, ?)", (band, identity))

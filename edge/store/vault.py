@@ -16,10 +16,9 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from edge.errors import StoreError
 from edge.files import sync
-from edge.store.database import Database
+from edge.store.database import KEY_NAME, RESTORE, Database
 from edge.values import Floats, Image
 
-FILE_NAME = "secret.key"
 NONCE_BYTES = 12
 
 Arrays = Mapping[str, Floats]
@@ -29,7 +28,7 @@ class Vault:
     """AES-256-GCM. A sealed value opens only under its label, so it cannot change owner."""
 
     def __init__(self, state: Path, database: Database) -> None:
-        self._path = state / FILE_NAME
+        self._path = state / KEY_NAME
         try:
             # A new key beside old templates would hide the loss, and mix two keys in one store.
             in_use = database.execute(
@@ -42,7 +41,7 @@ class Vault:
             self._cipher = AESGCM(self._path.read_bytes())
         except (OSError, ValueError) as error:
             raise StoreError(
-                f"Cannot use the key {self._path} ({error}). Restore it from a copy, or "
+                f"Cannot use the key {self._path} ({error}). {RESTORE}, or "
                 "start again in an empty state folder."
             ) from error
 
@@ -56,7 +55,7 @@ class Vault:
         except (InvalidTag, ValueError) as error:
             raise StoreError(
                 f"The stored {label} does not open with {self._path}: the key is another "
-                "terminal's, or the database was altered. Restore both from one copy."
+                f"terminal's, or the database was altered. {RESTORE}."
             ) from error
 
     def seal_picture(self, picture: Image, label: str) -> bytes:

@@ -31,8 +31,8 @@ def obey(database: Database, running: Running, command: Command, is_retained: bo
     try:
         with acting_as(by):
             _check(database, running, command, is_retained)
-            _carry_out(running, command)
-        answer = Answer(id=command.id, result="done", message="Done.")
+            caveat = _carry_out(running, command)
+        answer = Answer(id=command.id, result="done", message=caveat or "Done.")
     except (NightgateError, sqlite3.Error) as error:
         answer = Answer(id=command.id, result="refused", message=str(error))
     reason, how = f"command_{answer.result}", command.action
@@ -75,10 +75,12 @@ def _is_new(database: Database, command: Command) -> bool:
         raise
 
 
-def _carry_out(running: Running, command: Command) -> None:
+def _carry_out(running: Running, command: Command) -> str | None:
+    """Returns what more the operator must be told."""
+    if command.action == "lockdown":
+        return running.lock_down()
     if command.action == "unlock":
         running.unlock()
-    elif command.action == "lockdown":
-        running.lock_down()
     elif command.action == "release":
         running.lift("lockdown")
+    return None
