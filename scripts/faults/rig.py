@@ -7,20 +7,25 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
 
 from edge.config import Config, load_config
+from edge.daemon.terminal import Terminal
 from edge.demo.relay import VirtualRelay
 from edge.operations.arming import arm_by_force
 from edge.operations.enrol import enrol, read_templates
+from edge.operations.fleet.setup import add_member, start_fleet
 from edge.pipeline import Pipeline
 from edge.simulate.people import COLLINS
+from edge.values import Band, Image, Pair
 
 NIGHTGATE = str(Path(sys.executable).with_name("nightgate"))
 PATIENCE_S = 60.0
+# The shipped 60 s and 120 s, shortened so that events both settle and are lost within a run.
+SAVE_S, SETTLE_S = 1, 3
 
 Found = TypeVar("Found")
 
@@ -58,6 +63,15 @@ def admit_ada(config: Config, pipeline: Pipeline) -> None:
     arm_by_force(config)
 
 
+def visit(terminal: Terminal, film: Iterable[Mapping[Band, Image]], clock: Iterator[float]) -> bool:
+    """Returns whether it was granted."""
+    before = terminal.gauges.decisions["match"]
+    for images in film:
+        terminal.handle(Pair(images, next(clock)))
+    terminal.end_visit()
+    return terminal.gauges.decisions["match"] > before
+
+
 class Process:
     def __init__(self, stack: ExitStack, *command: str, **options: Any) -> None:
         self._start: Callable[[], subprocess.Popen[bytes]] = lambda: subprocess.Popen(
@@ -83,11 +97,39 @@ def start_broker(stack: ExitStack, folder: Path) -> tuple[Process, str]:
     return Process(stack, "mosquitto", "-c", str(file)), section
 
 
+def join_fleet(
+    stack: ExitStack, folder: Path, sections: str = "", state: Path | None = None
+) -> tuple[Config, Config, Process]:
+    """An operator, its terminal `gate`, and their mosquitto, which saves every second.
+
+    They are configured in `nightgate.toml` and `gate/nightgate.toml`. The gate gets the `sections`.
+    """
+    operator, port, settings = configure(folder), free_port(), folder / "gate/nightgate.toml"
+    home = start_fleet(operator, ["127.0.0.1"], port)
+    add_member(operator, "gate", settings.parent, is_viewer=False)
+    _replace(home / "mosquitto.conf", "autosave_interval 60", f"autosave_interval {SAVE_S}")
+    _replace(settings, "[mqtt]", f"{sections}[mqtt]\nsettle_s = {SETTLE_S}")
+    _replace(settings, "[terminal]", f'[terminal]\nstate = "{state or "state"}"')
+    _replace(settings, "commands = []", 'commands = ["lockdown", "release"]')
+    broker = Process(stack, "mosquitto", "-c", "mosquitto.conf", cwd=home)
+    wait_until(lambda: _is_listening(port), "the broker")
+    return operator, load_config(settings), broker
+
+
+def _replace(path: Path, old: str, new: str) -> None:
+    path.write_text(path.read_text().replace(old, new))
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Relay:
     """A pseudo-terminal behind a stable name, as udev gives a USB relay board."""
 
     def __init__(self, stack: ExitStack, folder: Path) -> None:
-        self._port, self._pulses = folder / "relay", 0
+        self._port, self._pulses, self.is_on = folder / "relay", 0, False
         self._board: VirtualRelay | None = None
         self.section = f'[door]\ndriver = "lcus"\nport = "{self._port}"\nunlock_s = 0.1\n'
         self.plug_in()
@@ -105,7 +147,8 @@ class Relay:
             self._board = None
 
     def pulses(self) -> int:
-        """How often it has been told to switch on."""
-        if self._board:
-            self._pulses += self._board.received().count("(on)")
+        """How often it has been told to switch on. This brings `is_on` up to date too."""
+        if self._board and (commands := self._board.received()) != "nothing":
+            self._pulses += commands.count("(on)")
+            self.is_on = commands.endswith("(on)")
         return self._pulses

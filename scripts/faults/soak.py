@@ -6,6 +6,7 @@ driver is replaced, by one that films as fast as frames are judged, on a clock o
 
 from __future__ import annotations
 
+import gc
 import itertools
 import logging
 import queue
@@ -204,13 +205,18 @@ def soak(gate: Gate, visits: int, every: int) -> Iterator[Use]:
 
 
 def main() -> None:
-    asked, uses = options(__doc__, visits=100_000, every=500), []
+    asked, uses = options(__doc__, visits=100_000, every=500, minutes=600), []
     logging.disable()
+    # As `nightgate run` has it, so that the collector hides nothing.
+    gc.set_threshold(100_000)
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         gate = Gate(stack, Path(scratch), asked.seed)
+        ends_s = time.monotonic() + 60 * asked.minutes
         for now in soak(gate, asked.visits, asked.every):
             uses.append(now)
             print(f"{time.strftime('%X')} {dict(gate.tally)} {now}", file=sys.stderr, flush=True)
+            if time.monotonic() > ends_s:
+                break
         wait_until(lambda: gate.desk.status().backlog == 0, "the events to be delivered")
         pulses = gate.relay.pulses()
     # From the second tenth, by when caches are full. A thread or handle may be there in passing.
