@@ -34,8 +34,12 @@ class ConditionsKeeper(Worker):
         self._journal, self._orders, self._next_check_s = journal, orders, 0.0
         self._reading = threading.Lock()
         self.clock_source: clock.Source | None = None
-        with open_database(journal.config.terminal.state) as database:
-            self._read(database)
+        self._read_now()
+
+    def start(self) -> None:
+        # Loading the people may have taken longer than the first reading stays fresh.
+        self._read_now()
+        super().start()
 
     @property
     def latest(self) -> Conditions:
@@ -56,8 +60,7 @@ class ConditionsKeeper(Worker):
     def lift(self, latch: Latch) -> bool:
         """Returns, once it is lifted here too, whether it was in force."""
         was_in_force = self._orders.lift(latch, actor())
-        with open_database(self._journal.config.terminal.state) as database:
-            self._read(database)
+        self._read_now()
         return was_in_force
 
     def failed(self, message: str) -> None:
@@ -70,6 +73,10 @@ class ConditionsKeeper(Worker):
                 self.recovered()
                 self._journal.clear_fault("rules")
                 self.stopping.wait(POLL_S)
+
+    def _read_now(self) -> None:
+        with open_database(self._journal.config.terminal.state) as database:
+            self._read(database)
 
     def _read(self, database: Database) -> None:
         with self._reading:
