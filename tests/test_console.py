@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from support.console import PASSWORD, USER, Client, address, serving, signed_in
+from support.controller import SimulatedController
 from support.peers import ON, wait_until
 from support.site import on_disk, reasons, sql
 
@@ -246,6 +247,28 @@ def test_the_door_is_tested_locked_down_and_released(site, board):
         wait_until(lambda: client.post("/door/unlock").status == 200)
         assert ON in board.commands
     assert {e["by"] for e in site.events() if e["reason"] == "unlock"} == {"console user ada"}
+
+
+def test_a_controllers_inputs_card_and_tamper_alarm(site):
+    with SimulatedController(site.folder / "controller", closed={1, 3}) as controller:
+        site.configure(f'[door]\ndriver = "controller"\nport = "{controller.port}"\nwiegand = 26')
+        site.configure("[door.inputs]\ncontact = 1\ntamper = 3")
+        with serving(site) as terminal:
+            client = signed_in(site)
+            wait_until(lambda: "Shut" in client.get("/door/state").text)
+            page = client.get("/door").text
+            assert "Send card" in page
+            assert "Unlock for" not in page
+            assert client.post("/door/show/denied").status == 200
+            assert "as in 18:12345" in client.post("/door/unlock", card="abc").text
+            wait_until(lambda: client.post("/door/unlock", card="18:12345").status == 200)
+            controller.set_input(3, False)
+            wait_until(lambda: "The housing was opened" in client.get("/alerts").text)
+            controller.set_input(3, True)
+            wait_until(lambda: "Closed" in client.get("/door/state").text)
+            client.post("/door/clear-tamper")
+            assert not terminal.doorway.keeper.latest.latches
+    assert any(event.get("card_sent") for event in site.events())
 
 
 @pytest.fixture
