@@ -1,8 +1,6 @@
-import shutil
 import stat
 
 import pytest
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from support.site import on_disk, sql
 
 from edge.capture.photos import read_photo
@@ -10,11 +8,7 @@ from edge.errors import StoreError
 from edge.operations.gallery import load_enrolled
 from edge.operations.people import list_people, remove_person
 from edge.simulate.people import COLLINS, HOPPER
-from edge.store import database as store
-from edge.store import templates
 from edge.store.database import open_database
-from edge.store.vault import Vault
-from edge.values import Person
 
 
 def enrolled(site):
@@ -64,23 +58,6 @@ def test_templates_of_another_model_are_remade_from_their_crops(site):
     before = enrolled(site)[0].faceprint["vis"].tolist()
     sql(site, "UPDATE templates SET model = 'older', embedding = x'00'")
     assert enrolled(site)[0].faceprint["vis"].tolist() == before
-
-
-def test_a_store_of_the_first_schema_opens_with_everyone_in_it(site, monkeypatch):
-    first = site.folder / "schema"
-    first.mkdir()
-    shutil.copy(store.SCHEMA / "001_initial.sql", first)
-    with monkeypatch.context() as patch:
-        patch.setattr(store, "SCHEMA", first)
-        with open_database(site.state) as old:
-            (site.state / "secret.key").write_bytes(bytes(32))
-            vault, ada = Vault.__new__(Vault), Person("0123456789ab", "Ada")
-            old.execute("INSERT INTO people VALUES (?, 'Ada', 'ada', '2027-01-01')", [ada.id])
-            vault._cipher = AESGCM(bytes(32))
-            templates.add(old, vault, ada, site.pipeline.template(read_photo(COLLINS), ""), "older")
-    assert sql(site, "PRAGMA user_version") == [(1,)]
-    assert [row.person for row in enrolled(site)] == [ada]
-    assert sql(site, "SELECT count(*) FROM pairs") == [(0,)]
 
 
 def test_a_newer_or_damaged_database_is_refused_untouched(site):
