@@ -63,7 +63,7 @@ class Gate:
     def __init__(self, folder: Path) -> None:
         self._config, self._sound = configure(folder), folder / "sound"
         self._state, pipeline = self._config.terminal.state, Pipeline(self._config)
-        self._terminal = lambda: Terminal(self._config, pipeline, lambda _: None, replayed=True)
+        self._terminal = partial(Terminal, self._config, pipeline, lambda _: None, replayed=True)
         admit_ada(self._config, pipeline)
         enrol(self._config, pipeline, "Ben", read_templates(pipeline, [HOPPER]))
         set_terms(self._config, "Ben", {"suspended": True})

@@ -64,7 +64,7 @@ def outcome(parser: Parser, data: bytes) -> str:
 
 def fuzz(parser: Parser, inputs: int, seconds: int, seed: int) -> bool:
     rng, tally, started_s = random.Random(seed), Counter[str](), time.process_time()
-    assert {outcome(parser, each) for each in parser.samples} == {"taken"}, "A sample is unsound."
+    assert {outcome(parser, each) for each in parser.samples} == {"taken"}, parser.name
     while tally.total() < inputs and time.process_time() - started_s < seconds:
         data = mutated(rng.choice(parser.samples), parser.samples, rng)
         if (end := outcome(parser, data)).startswith("FAILED") and end not in tally:
@@ -110,7 +110,7 @@ def _out_of_time(*_: object) -> None:
 
 
 def main() -> None:
-    asked, passed = options(__doc__, inputs=10**7, seconds=60, limits=1), []
+    asked, passed = options(__doc__, inputs=10**7, seconds=60, limits=1), list[bool]()
     logging.disable()
     with tempfile.TemporaryDirectory() as scratch:
         for parser in all_parsers(Path(scratch)):

@@ -169,7 +169,10 @@ def _fleet(config: Config) -> Iterator[Parser]:
         Record(version=4, name="Ada", terms=terms, photos=[photo]),
     ):
         kind, text = type(sample), sample.model_dump_json().encode()
-        too_much = {"9 MB": partial(text.ljust, 9 * MB), "nested": lambda: b'{"a":' + b"[" * 1900}
+        too_much: dict[str, Callable[[], bytes]] = {
+            "9 MB": partial(text.ljust, 9 * MB),
+            "nested": lambda: b'{"a":' + b"[" * 1900,
+        }
         yield Parser(f"fleet {kind.__name__}", partial(read, kind), [text], too_much)
 
 
@@ -271,5 +274,5 @@ def _typed() -> Iterator[Parser]:
 
     samples = [b"Mon-Fri 08:00-18:00, Sat 22:00-06:00", b"holidays, weekends: 9.00 to 24:00"]
     yield Parser("hours", hours, samples, {"10 MB": lambda: b"Mon 08:00-18:00," * 600_000})
-    samples = [b"2027-12-25", b"Sat, 25th December 2027 00:00", b"25.12.27", b"45000"]
+    samples = [b"2027-12-25", b"Sat, 25th December 2027 00:00", b"25.12.2027", b"45000"]
     yield Parser("dates", day, samples, {"10 MB": lambda: b"1 " * 5 * MB})

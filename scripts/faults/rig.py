@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, TypeVar
@@ -63,7 +63,7 @@ def admit_ada(config: Config, pipeline: Pipeline) -> None:
     arm_by_force(config)
 
 
-def visit(terminal: Terminal, film: Iterable[Mapping[Band, Image]], clock: Iterator[float]) -> bool:
+def visit(terminal: Terminal, film: Iterable[dict[Band, Image]], clock: Iterator[float]) -> bool:
     """Returns whether it was granted."""
     before = terminal.gauges.decisions["match"]
     for images in film:
