@@ -48,7 +48,7 @@ from edge.store.database import FILE_NAME, open_database, transaction
 PASSWORD = "only a benchmark"
 REPEATS, FRAMES_A_ROUND = 7, 15
 # As the page's own script asks.
-VIEW_PAUSE_S, VIEWS_A_REFRESH = 0.15, 7
+VIEW_PAUSE_S, VIEWS_A_REFRESH = 0.25, 5
 TERMS = """UPDATE people SET external_id = 'E' || rowid, terms = json_object(
     'groups', json_array('Group ' || (rowid % 20)), 'card', '' || rowid) WHERE name != 'Ada'"""
 

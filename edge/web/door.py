@@ -5,8 +5,7 @@ from __future__ import annotations
 from flask import Blueprint, render_template
 
 from edge.errors import StoreError
-from edge.operations.latches import set_latch
-from edge.web.visit import Answer, config, done, running, typed
+from edge.web.visit import Answer, done, running, typed
 from firmware_bridge.board import Signal
 
 pages = Blueprint("door", __name__, url_prefix="/door")
@@ -38,12 +37,8 @@ def show(signal: str) -> Answer:
 
 @pages.post("/lockdown")
 def lock_down() -> Answer:
-    # The terminal first, because it obeys even if the disk cannot save it.
-    running().lock_down()
-    try:
-        set_latch(config(), "lockdown", on=True)
-    except StoreError as error:
-        raise StoreError(f"Locked down, but a restart would lift it. {error}") from error
+    if unsaved := running().lock_down():
+        raise StoreError(unsaved)
     return done(None)
 
 

@@ -1,7 +1,7 @@
 // Sends forms, keeps parts of a page fresh, and shows the cameras. All HTML comes escaped from
 // the terminal; anything else is set as text.
 
-const VIEW_PAUSE_MS = 150;
+const VIEW_PAUSE_MS = 250;
 const FOLLOW_PAUSE_MS = 300;
 const RETRY_MS = 2000;
 const LOST = "The terminal does not answer. Check the connection; a share lasts 30 minutes.";
