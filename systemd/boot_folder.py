@@ -41,11 +41,12 @@ def take_in(system: System) -> None:
         # Renamed first, or a power cut would leave wiped files to be taken in at the next boot.
         (boot / FOLDER).rename(boot / TAKEN)
         os.sync()
+        names = [str(name) for name in files if (boot / TAKEN / name).exists()]
         _wipe(boot / TAKEN)
         _report(
             boot,
             f"Terminal {_present_id(system) or '(not configured)'} took these files, and removed "
-            f"them from this partition: {', '.join(map(str, files)) or 'none'}",
+            f"them from this partition: {', '.join(names) or 'none'}",
         )
 
 
@@ -60,14 +61,35 @@ def _read(system: System, folder: Path) -> dict[Path, bytes]:
     files = {path.relative_to(folder): path.read_bytes() for path in paths}
     config = Path(system.config.name)
     if config in files:
-        load_config(folder / config)
+        _check(system, folder, set(files))
         text = config_text(folder / config)
         if not identity.id_in(text):
             text = identity.with_id(text, _present_id(system) or identity.new_id(system))
+        if system.config.exists() and (old := system.config.read_bytes()) != text.encode():
+            # Ahead of the new one, so that it is written first.
+            files = {Path(f"{config}.replaced"): old} | files
         files[config] = text.encode()
     elif misnamed := [name for name in files if config.name in str(name).lower()]:
         raise InputError(f"Rename {folder / misnamed[0]} to {folder / config}.")
     return files
+
+
+def _check(system: System, folder: Path, brought: set[Path]) -> None:
+    config = load_config(folder / system.config.name)
+    if not config.cameras.fitted:
+        raise InputError(
+            f"{folder / system.config.name} has no camera. It replaces the whole configuration, "
+            "so add this terminal's [cameras] and [door] to it."
+        )
+    sections = [keys for keys in config.model_dump().values() if isinstance(keys, dict)]
+    for path in (path for keys in sections for key, path in keys.items() if key.endswith("_file")):
+        # Only the unit knows a variable such as $CREDENTIALS_DIRECTORY.
+        if path is None or "$" in str(path):
+            continue
+        homes = (folder, system.inside(system.settings))
+        name = next((path.relative_to(home) for home in homes if path.is_relative_to(home)), path)
+        if name not in brought and not (system.settings / name).exists():
+            raise InputError(f"The configuration names {name}, which is missing. Add that file.")
 
 
 def _present_id(system: System) -> str | None:

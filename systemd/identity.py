@@ -8,6 +8,7 @@ import logging
 import os
 import re
 import secrets
+import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +19,7 @@ from edge.config import config_text
 from edge.errors import ConfigError
 from edge.files import replace_file
 
-from .system import System, remove, run
+from .system import System, run
 
 log = logging.getLogger(__name__)
 
@@ -55,15 +56,15 @@ def record_hardware(system: System) -> None:
 
 def start_afresh(system: System) -> None:
     """A clone must not keep another terminal's id and keys, or its right to unlock."""
-    theirs = {*system.state.iterdir(), *system.settings.iterdir()} - {system.config}
     aside = Path(tempfile.mkdtemp(prefix="original-", dir=system.records))
-    run("cp", "-a", f"{system.state}/.", aside / "state")
-    run("cp", "-a", f"{system.settings}/.", aside / "settings")
-    os.sync()
-    for path in theirs:
-        remove(path)
+    for folder, name in ((system.state, "state"), (system.settings, "settings")):
+        (aside / name).mkdir()
+        # Moved, which needs no room on a full card.
+        for path in set(folder.iterdir()) - {system.config}:
+            run("mv", path, aside / name)
     log.warning("This card is a clone. The original's data and secrets were moved to %s.", aside)
     if system.config.exists():
+        shutil.copy(system.config, aside / "settings")
         text = config_text(system.config)
         replace_file(system.config, with_id(text, new_id(system)).encode())
 

@@ -146,7 +146,8 @@ def _sole_installer(system: System) -> Iterator[None]:
 
 def _switch(system: System, new: Path) -> None:
     """Puts the new release on trial, and goes back to the last one if it fails."""
-    before = trial.status(system)
+    was_running = system.service_property("ActiveState") == "active"
+    before = trial.status(system) if was_running else None
     with _service_stopped(system):
         snapshot.take(system)
         try:
@@ -154,7 +155,7 @@ def _switch(system: System, new: Path) -> None:
             release.finish(system, new)
             # Migrates the database.
             system.nightgate(new, "people", "list")
-            if before:
+            if was_running:
                 trial.run(system, before)
                 _stop(system)
         except BaseException:

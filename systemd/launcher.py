@@ -31,13 +31,13 @@ def main() -> None:
     state = os.environ["NIGHTGATE_STATE"] = os.environ.get("NIGHTGATE_STATE") or str(system.state)
     if words and Path(state).resolve() == system.state.resolve():
         with as_command():
-            _become_the_service_user(system, words)
+            become_the_service_user(system, words)
     from edge.cli import app
 
     app.main()
 
 
-def _become_the_service_user(system: System, words: list[str]) -> None:
+def become_the_service_user(system: System, words: list[str]) -> None:
     if os.geteuid() != 0:
         if pwd.getpwuid(os.geteuid()).pw_name != USER and FOR_ANYONE.isdisjoint(words):
             raise InputError(
@@ -52,6 +52,9 @@ def _become_the_service_user(system: System, words: list[str]) -> None:
             "run it again or reboot."
         )
     os.set_inheritable(lock, True)
-    os.environ["HOME"] = str(system.state)
+    # Programs load code from these folders, so none may be one that the service can write.
+    os.environ["HOME"] = os.devnull
+    for name in [name for name in os.environ if name.startswith("XDG_")]:
+        del os.environ[name]
     setpriv = as_service_user(*(() if words[0] in AS_THE_SERVICE else KEEP_FILE_ACCESS))
     os.execvp(setpriv[0], [*setpriv, str(Path(sys.prefix, "bin/nightgate")), *words])

@@ -24,20 +24,24 @@ def main() -> None:
             snapshot.roll_back(system)
         if not (current := system.release):
             return
-        is_first_boot = not (current / release.FINISHED).exists()
-        if is_first_boot:
+        finished = current / release.FINISHED
+        if not finished.exists():
             release.prepare(system, current)
         try:
             take_settings(system)
         finally:
             _share_settings(system)
-        if is_first_boot:
-            release.finish(system, current)
+            if not finished.exists() and not system.held.exists():
+                release.finish(system, current)
 
 
 def take_settings(system: System) -> None:
     if identity.is_clone(system):
-        identity.start_afresh(system)
+        with system.holding_the_service():
+            # The kit's bundle goes with the state, and must be installed again.
+            (system.current / release.FINISHED).unlink(missing_ok=True)
+            identity.start_afresh(system)
+            identity.record_hardware(system)
     identity.record_hardware(system)
     boot_folder.take_in(system)
 

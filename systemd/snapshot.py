@@ -42,6 +42,11 @@ def drop(system: System) -> None:
 
 def roll_back(system: System) -> None:
     """Brings back the release and its state. After a power cut it can be run again."""
+    with system.holding_the_service():
+        _restore(system)
+
+
+def _restore(system: System) -> None:
     saved, merged = system.snapshot / "state", system.snapshot / "merged"
     if not merged.exists():
         _keep_new_events(system, saved / DATABASE)

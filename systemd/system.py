@@ -37,6 +37,7 @@ class System:
         # Root's own: the copy of the state during an upgrade, and which board this is.
         self.records = root / "var/lib/nightgate-install"
         self.snapshot = self.records / "snapshot"
+        self.held = root / "run/nightgate-held"
         self.trial_settings = root / f"run/systemd/system/{SERVICE}.d/trial.conf"
 
     @property
@@ -66,6 +67,14 @@ class System:
     def nightgate(self, release: Path, *words: str | Path) -> str:
         """Runs a command of that release as the service would."""
         return run(*as_service_user(), release / "bin/nightgate", *words)
+
+    @contextmanager
+    def holding_the_service(self) -> Iterator[None]:
+        """If the block fails, the service cannot start. The mark is in memory, for a full disk."""
+        self.held.parent.mkdir(exist_ok=True)
+        self.held.touch()
+        yield
+        self.held.unlink()
 
     def lock(self, kind: int) -> int | None:
         """Commands share this lock and the installer takes it alone. None if it is taken."""

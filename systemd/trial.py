@@ -19,17 +19,15 @@ Status = dict[str, Any]
 
 
 def status(system: System) -> Status | None:
-    """None unless the service is up."""
-    if system.service_property("ActiveState") != "active":
-        return None
+    """None if the service does not answer."""
     try:
         return dict(json.loads(system.nightgate(system.current, "status", "--json")))
     except InstallError:
         return None
 
 
-def run(system: System, before: Status) -> None:
-    """Leaves the service running, cut off by `trial_settings`."""
+def run(system: System, before: Status | None) -> None:
+    """Leaves the service running, cut off. With no `before`, it need only stay up and answer."""
     log.info("Running it on trial for %d s, with its door but with no network", TRIAL_S)
     # Changes from the web console or the fleet would be lost if the trial failed.
     system.trial_settings.parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +41,7 @@ def run(system: System, before: Status) -> None:
             raise InstallError(f"The new release did not stay up. {SEE_WHY}")
     if not (after := status(system)):
         raise InstallError(f"The new release does not answer. {SEE_WHY}")
-    if lost := losses(before, after):
+    if before and (lost := losses(before, after)):
         raise InstallError(f"The new release lost {' and '.join(lost)}. {SEE_WHY}")
 
 
@@ -57,5 +55,6 @@ def losses(before: Status, after: Status) -> list[str]:
 def _working(status: Status) -> set[str]:
     parts = {f"the {band} camera": rate for band, rate in status["frame_rates"].items()}
     parts["the door"] = status["door"] and status["door"]["connected"]
-    parts["recognition"] = "decision" not in status["faults"]
+    parts["recognition"] = not {"decision", "no_frames"} & status["faults"].keys()
+    parts |= {f"the arming of mode {mode}": True for mode in status["armed"]}
     return {name for name, works in parts.items() if works}

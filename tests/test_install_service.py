@@ -8,7 +8,7 @@ import sys
 from contextlib import closing
 
 import pytest
-from nightgate_systemd import snapshot
+from nightgate_systemd import launcher, snapshot
 from nightgate_systemd.installer import install, uninstall
 from nightgate_systemd.kit import Kit
 from nightgate_systemd.release import activate
@@ -166,8 +166,10 @@ def test_going_back_undoes_a_migration_and_keeps_new_events(
             patch.setattr(snapshot, "run", lambda *_: run("false"))
             with pytest.raises(AssertionError):
                 snapshot.roll_back(in_use)
+        assert in_use.held.exists()
     snapshot.roll_back(in_use)
     assert in_use.release == old
+    assert not in_use.held.exists()
     assert without_events(dump(site)) == without_events(before)
     assert site.events() == events
     assert len(events) == count + 1
@@ -213,6 +215,8 @@ def test_the_trial_outlasts_the_watchdog():
         ({}, {"door": {"connected": False}}, ["the door"]),
         ({"door": None}, {"door": None}, []),
         ({}, {"faults": {"decision": "Unexpected error."}}, ["recognition"]),
+        ({}, {"faults": {"no_frames": "None came."}}, ["recognition"]),
+        ({}, {"armed": {"both": "forced"}}, ["the arming of mode nir"]),
         ({}, {"people": 1}, ["1 of 2 people"]),
     ],
 )
@@ -222,6 +226,7 @@ def test_a_release_fails_its_trial_only_by_what_worked_before(before, after, los
         "door": {"connected": True},
         "faults": {},
         "people": 2,
+        "armed": {"both": "commissioned", "nir": "commissioned"},
     }
     assert well.keys() <= Status.model_fields.keys()
     assert losses(well | before, well | after) == lost
@@ -240,3 +245,19 @@ def test_the_units_are_valid_and_hardened(board, system, tmp_path):
     service = system.root / UNITS / "nightgate.service"
     shown = run("systemd-analyze", "security", "--offline=true", "--threshold=25", service).stdout
     assert ("no access to other software's temporary files" in shown) == (board == "bookworm")
+
+
+@pytest.mark.parametrize(("command", "keeps_access"), [("people", True), ("doctor", False)])
+def test_under_sudo_no_code_is_loaded_from_the_services_home(
+    command, keeps_access, system, monkeypatch
+):
+    started, environment = [], {"HOME": str(system.state), "XDG_DATA_HOME": str(system.state)}
+    system.programs.mkdir(parents=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "environ", environment)
+        patch.setattr(os, "geteuid", lambda: 0)
+        patch.setattr(os, "execvp", lambda _, words: started.extend(words))
+        launcher.become_the_service_user(system, [command])
+    assert environment == {"HOME": os.devnull}
+    assert "--reuid=nightgate" in started
+    assert ("--ambient-caps=+dac_override" in started) == keeps_access

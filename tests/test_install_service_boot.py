@@ -8,13 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nightgate_systemd import boot_folder, identity
 from nightgate_systemd.provision import take_settings
-from nightgate_systemd.system import System
+from nightgate_systemd.system import System, run
 from support.kits import blank_image
+from support.paths import ROOT
 
 from edge.config import load_config
 from edge.errors import NightgateError
 
+CAMERA = '[cameras.vis]\ndriver = "v4l2"\npath = "/dev/video0"\n'
 CONFIG = '# Gate\n[mqtt]\nhost = "broker"\nusername = "gate"\npassword_file = "keys/password"\n'
+CONFIG += CAMERA
 
 
 @pytest.fixture(autouse=True)
@@ -45,6 +48,11 @@ def write(folder, files):
 
 
 def boot_with(system, files):
+    if (
+        not (system.settings / "keys").exists()
+        and not (system.root / "boot/firmware/nightgate").exists()
+    ):
+        files = {"keys/password": ""} | files
     write(system.root / "boot/firmware/nightgate", files)
     take_settings(system)
     return load_config(system.config)
@@ -85,6 +93,9 @@ def test_a_file_from_any_editor_gives_the_same_settings(text, system):
     ("files", "message"),
     [
         ({"nightgate.toml": "[mqtt]\nhots = 1"}, "hots"),
+        ({"nightgate.toml": CONFIG.replace(CAMERA, "")}, "has no camera"),
+        ({"nightgate.toml": CONFIG.replace("keys/", "")}, "names password, which is missing"),
+        ({"nightgate.toml": CONFIG.replace("keys/", "/etc/nightgate/")}, "which is missing"),
         ({"nightgate.toml.txt": CONFIG}, "Rename"),
         ({"nightgate/nightgate.toml": CONFIG}, "Rename"),
         ({f"{n}.jpg": "" for n in range(boot_folder.MAX_FILES)}, "has over 200 files"),
@@ -113,7 +124,7 @@ def test_cards_from_one_image_get_their_own_ids(boards, tmp_path):
     cards = [card(tmp_path / str(number), board) for number, board in enumerate(boards)]
     first, second = (boot_with(each, {"nightgate.toml": CONFIG}).terminal.id for each in cards)
     assert first != second
-    assert boot_with(cards[0], {"nightgate.toml": ""}).terminal.id == first
+    assert boot_with(cards[0], {"nightgate.toml": CAMERA}).terminal.id == first
 
 
 @pytest.mark.parametrize(
@@ -130,8 +141,11 @@ def test_cards_from_one_image_get_their_own_ids(boards, tmp_path):
 def test_a_clone_starts_afresh_and_a_repair_does_not(board, serial, is_clone, system):
     boot_with(system, {"nightgate.toml": f'[terminal]\nid = "north"\n{CONFIG}', "client.pem": ""})
     write(system.state, {"secret.key": "north's"})
+    write(system.current, {"finished": ""})
     fit(system, board, serial)
     take_settings(system)
+    assert (system.current / "finished").exists() != is_clone
+    assert not system.held.exists()
     assert (load_config(system.config).terminal.id != "north") == is_clone
     (key,) = system.root.rglob("secret.key")
     assert key.is_relative_to(system.records if is_clone else system.state)
@@ -139,6 +153,28 @@ def test_a_clone_starts_afresh_and_a_repair_does_not(board, serial, is_clone, sy
     write(system.state, {"kept": ""})
     take_settings(system)
     assert (system.state / "kept").exists()
+
+
+def test_a_clone_that_cannot_be_cleared_does_not_start(system, monkeypatch):
+    boot_with(system, {"nightgate.toml": CONFIG})
+    fit(system, "1000bb", "card-2")
+    with monkeypatch.context() as patch:
+        patch.setattr(identity, "run", lambda *_: run("false"))
+        with pytest.raises(NightgateError):
+            take_settings(system)
+    assert system.held.exists()
+    unit = (ROOT / "systemd/nightgate.service").read_text()
+    assert f"ConditionPathExists=!{system.inside(system.held)}\n" in unit
+    take_settings(system)
+    assert not system.held.exists()
+
+
+def test_the_configuration_that_is_replaced_is_kept(system):
+    boot_with(system, {"nightgate.toml": CONFIG})
+    old = system.config.read_bytes()
+    boot_with(system, {"nightgate.toml": CAMERA})
+    assert (system.settings / "nightgate.toml.replaced").read_bytes() == old
+    assert report(system).endswith(": nightgate.toml\n")
 
 
 comments = st.sampled_from(["", "# [terminal]\n", '# id = "x"\n', "\n"])

@@ -104,6 +104,7 @@ def test_first_boot_reload_kill_and_watchdog(card):
         assert secret == "root:nightgate 640\n"
         assert "gate-" in card.unit("StatusText")
         card("nightgate", "status")
+        print(card("sh", "-c", "nightgate doctor || true").stdout)
         await_delivery(card)
 
         units = ("nightgate.service", "nightgate-provision.service")

@@ -17,8 +17,11 @@ def test_install_upgrade_failed_upgrade_and_uninstall(root, kits):
     board(*AS_SERVICE, "cat", "/home/pi/ada.jpg", status=1)
     board("env", "-C", "/home/pi", "nightgate", "people", "add", "Ada", "ada.jpg")
     board("nightgate", "arm", "--force")
+    board("nightgate", "backup", "/home/pi/gate.backup", input="a long passphrase")
+    assert "No camera is set up" in board("nightgate", "init").stdout
     assert board("find", "/var/lib/nightgate", "!", "-user", "nightgate").stdout == ""
     as_pi = ("runuser", "-u", "pi", "--", "nightgate")
+    assert "render" in board("id", "nightgate").stdout
     assert "with sudo" in board(*as_pi, "people", "list", status=2).stderr
     board(*as_pi, "--help")
     assert board.replay_grants() == ["Ada"]
