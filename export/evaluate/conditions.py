@@ -22,9 +22,11 @@ from edge.simulate.nir import to_nir
 from edge.simulate.nir_looks import RESERVED
 from edge.values import BANDS, Band, Enrolled, Floats, Image, Pair, Person
 from edge.vision.sighting import sight
-from export.datasets import folders, wear
+from export.datasets import wear
 from export.datasets.faces import Corpus, Face, first_of_each
+from export.datasets.folders import Item
 from export.datasets.prints import Prints
+from export.datasets.scenes import subject_portraits
 from export.datasets.simulated_pairs import seeded_by
 from export.evaluate.galleries import named
 from export.evaluate.table import bounded, table
@@ -50,7 +52,8 @@ def report(data: Path, corpus: Corpus, prints: Prints, pipeline: Pipeline) -> st
     others = [prints.enrolled(face) for (face,) in padding]
     twins = {face.picture: face for face in corpus.faces("test", "nir")}
     outcomes: dict[tuple[str, Band], list[Missed]] = defaultdict(list)
-    for item, photo in progress(list(_with_another_photo(data, corpus)), "Hats and scarves"):
+    portraits = subject_portraits(data, "test", pipeline.detector)
+    for item, photo in progress(list(_with_another_photo(portraits, corpus)), "Hats and scarves"):
         image = read_photo(item.path)
         for face in pipeline.detector.find(image)[:1]:
             eyes, gallery = face.landmarks[:2], pipeline.gallery([prints.enrolled(photo), *others])
@@ -73,9 +76,9 @@ def _row(name: str, band: Band, outcomes: list[Missed]) -> list[object]:
     return [name, "visible" if band == "vis" else "simulated NIR", refused, bounded(rest)]
 
 
-def _with_another_photo(data: Path, corpus: Corpus) -> Iterator[tuple[folders.Item, Face]]:
+def _with_another_photo(portraits: list[Item], corpus: Corpus) -> Iterator[tuple[Item, Face]]:
     photos = corpus.faces("test", "vis")
-    for item in folders.lfw(data, folders.PORTRAITS, "test"):
+    for item in portraits:
         own = (face for face in photos if face.person == item.person)
         if other := next((face for face in own if face.picture.name != item.path.name), None):
             yield item, other
