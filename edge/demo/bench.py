@@ -10,7 +10,7 @@ import platform
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import cv2
 import numpy as np
@@ -49,6 +49,7 @@ def opencv_baseline(bundle: Bundle, frame: Image, shrink: int = 1) -> Case:
     return recognise
 
 
+@lru_cache(maxsize=1)
 def demo_pairs(pipeline: Pipeline) -> tuple[Images, Images]:
     """By day, and at night."""
     day, night = (next(act_out(script, pipeline.detector)) for script in SCRIPTS[:2])
@@ -85,10 +86,8 @@ def usual_cases(pipeline: Pipeline, people: int) -> dict[str, Case]:
 
 def _stages(pipeline: Pipeline, images: Images, gallery: Gallery) -> dict[str, Case]:
     frame, judge, embedder = images["vis"], pipeline.judge, pipeline.embedder
-    face, (view,) = (
-        pipeline.detector.find(frame)[0],
-        sight(Pair({"vis": frame}, 0), pipeline.detector).views,
-    )
+    face = pipeline.detector.find(frame)[0]
+    (view,) = sight(Pair({"vis": frame}, 0), pipeline.detector).views
     tight, wide, faceprint = view.tight, view.wide(judge.crop_size), dict(pipeline.probe([view]))
     return {
         "detect, one band": lambda: pipeline.detector.find(frame),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -111,19 +111,11 @@ class Gallery:
 
     def passing(self, face: Faceprint) -> set[Person]:
         """Everyone whose threshold the face passes."""
-        return {
-            people[row]
-            for people, scores, tail in self._compare(face)
-            for row in np.flatnonzero(scores >= threshold(tail, self._size, self._rate))
-        }
+        return self._reaching(face, lambda tail: threshold(tail, self._size, self._rate))
 
     def lookalikes(self, face: Faceprint) -> set[Person]:
         """Everyone who is more alike than all but the rate's share of pairs of strangers."""
-        return {
-            people[row]
-            for people, scores, tail in self._compare(face)
-            for row in np.flatnonzero(scores >= similarity_at(tail, self._rate))
-        }
+        return self._reaching(face, lambda tail: similarity_at(tail, self._rate))
 
     def signature(self, face: Faceprint) -> Floats:
         """To tell a face from the one before it, by an embedding that the search needs anyway."""
@@ -138,6 +130,13 @@ class Gallery:
                 rows = {facing: self._space.place(faces.rows, band, facing) for facing in BANDS}
                 blocks.append(_Block(band, [e.person for e in enrolled if e.band == band], rows))
         return blocks
+
+    def _reaching(self, face: Faceprint, limit: Callable[[Tail], float]) -> set[Person]:
+        return {
+            people[row]
+            for people, scores, tail in self._compare(face)
+            for row in np.flatnonzero(scores >= limit(tail))
+        }
 
     def _compare(self, face: Faceprint) -> Iterator[tuple[list[Person], Floats, Tail]]:
         """Similarities to each block, with how strangers score in that pair of bands."""

@@ -53,12 +53,15 @@ def search_scale(image: Image, side: int) -> float:
 def shrink(image: Image, scale: float) -> Image:
     if scale >= 1:
         return image
-    size = [max(1, round(length * scale)) for length in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, _scaled_size(image, scale), interpolation=cv2.INTER_AREA)
+
+
+def _scaled_size(image: Image, scale: float) -> list[int]:
+    return [max(1, round(length * scale)) for length in image.shape[1::-1]]
 
 
 def _shrink_quickly(image: Image, scale: float) -> Image:
-    size = [max(1, round(length * scale)) for length in image.shape[1::-1]]
+    size = _scaled_size(image, scale)
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
         image = halve(image)
     return cv2.resize(image, size) if scale < 1 else image

@@ -37,9 +37,8 @@ def portrait_crop(image: Image, detector: Detector, label: str) -> Image:
     """The aligned face, or an error that says what is wrong with the photo called `label`."""
     image, face = only_face(image, detector, label)
     crop = tight_crop(image, face.landmarks)
-    if flaw := quality.flaw(face, image, crop, MIN_SHARPNESS) or _on_its_side(
-        image, face, detector
-    ):
+    flaw = quality.flaw(face, image, crop, MIN_SHARPNESS) or _on_its_side(image, face, detector)
+    if flaw:
         raise InputError(f"{label}: {_FIXES[flaw]}.")
     return crop
 

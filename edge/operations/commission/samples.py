@@ -15,7 +15,7 @@ from edge.operations.commission.presentations import Presentation, Shot, Use
 from edge.pipeline import Pipeline
 from edge.store import commissions
 from edge.store.database import Database
-from edge.store.vault import Arrays, Vault
+from edge.store.vault import Arrays, Vault, decode_picture
 from edge.values import BANDS, KINDS, Band, Enrolled, Faceprint, Floats, Image, Mode, Reason
 from edge.vision.sighting import View
 
@@ -41,7 +41,7 @@ def sample_faces(database: Database, vault: Vault, pipeline: Pipeline) -> dict[i
     for number, face in commissions.faces(database, vault).items():
         band = cast(Band, str(face["band"]))
         if str(face["model"]) != pipeline.bundle.embedding_version:
-            face = _face(_decode(face["tight"]), band, pipeline)
+            face = _face(decode_picture(face["tight"].tobytes()), band, pipeline)
             commissions.update_face(database, vault, number, face)
         found[number] = {kind: face[kind] for kind in KINDS[band]}
     return found
@@ -93,12 +93,8 @@ def _view(arrays: Arrays, number: int, band: Band) -> View:
     image, landmarks, tight = (
         arrays[f"{number}_{band}_{k}"] for k in ("image", "landmarks", "tight")
     )
-    return View(band, _decode(image), landmarks, _decode(tight))
+    return View(band, decode_picture(image.tobytes()), landmarks, decode_picture(tight.tobytes()))
 
 
 def _png(image: Image) -> Floats:
     return cv2.imencode(".png", image)[1]
-
-
-def _decode(encoded: Floats) -> Image:
-    return np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR))
