@@ -12,4 +12,4 @@ T = TypeVar("T")
 
 
 def progress(items: Sequence[T], description: str) -> Iterable[T]:
-    return track(items, description, console=Console(stderr=True))
+    return track(items, description, console=Console(stderr=True), disable=not items)

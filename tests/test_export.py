@@ -6,11 +6,14 @@ import PIL.Image
 import pytest
 from support.paths import DATA, TEST_MODELS, needs_data
 from support.showings import save_showings
-from support.site import export, json_lines
+from support.site import json_lines
+from support.workstation import export
 
 from edge.bundle.loader import Bundle
 from edge.errors import InputError, ModelError
+from edge.operations.commission import adaptation
 from edge.simulate.people import COLLINS
+from export.datasets import nuaa
 from export.datasets.split import SPLIT
 from export.evaluate import nuaa_table
 from export.evaluate.liveness import report
@@ -46,7 +49,7 @@ def vit_tiny():
 
 
 @pytest.mark.usefixtures("vit_tiny")
-def test_train_convert_and_use_a_bundle(data, site):
+def test_train_convert_and_use_a_bundle(data, site, caplog):
     runs, bundle = site.folder / "run", site.folder / "bundle"
     gate = [
         "--set=gate.reflectance=ltv-both",
@@ -55,8 +58,15 @@ def test_train_convert_and_use_a_bundle(data, site):
     ]
     training = ["train", "--data", data, "--out", runs, "--only=gate", "--only=vit", *TINY]
     export(*training, *gate, "--hold-out=two", "--site", data / "liveness/two")
-    assert "other settings" in export(*training, status=2).stderr
-    assert "holds training faces" in export("convert", runs, "--data", data, "--out", bundle).stderr
+    with pytest.raises(InputError, match="other settings"):
+        export(*training)
+    converting = ["convert", runs, "--data", data, "--out", bundle]
+    with pytest.raises(ModelError, match=r"vit already scores \d+%.*Train for longer"):
+        export(*converting)
+    assert not bundle.exists()
+    export(*converting, "--allow-poor")
+    assert "Do not use this bundle at a door" in caplog.text
+    assert "holds training faces" in caplog.text
 
     models = Bundle(TEST_MODELS, bundle).manifest.models
     assert models["reflectance"].features == "ltv-both"
@@ -68,9 +78,11 @@ def test_train_convert_and_use_a_bundle(data, site):
 
 
 @pytest.mark.usefixtures("vit_tiny")
-def test_each_camera_is_left_out_and_adapted_to(data, tmp_path):
+def test_each_camera_is_left_out_and_adapted_to(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(adaptation, "VARIANTS", 10)
+    monkeypatch.setattr(adaptation, "PORTRAIT_VARIANTS", 4)
     options = ["--data", data, "--out", tmp_path, "--camera=two", "--det", tmp_path / "det.png"]
-    shown = export("evaluate", "cross-camera", *options, *TINY).stdout
+    shown = export("evaluate", "cross-camera", *options, *TINY)
     assert "| colour | grey | no shots | commission | adapters | brightness |" in shown
     assert "| Worst |" in shown
     assert (
@@ -81,16 +93,22 @@ def test_each_camera_is_left_out_and_adapted_to(data, tmp_path):
 
 
 def test_plain_folders_nir_and_heat_maps_with_the_shipped_models(data, tmp_path):
-    shown = export("evaluate", "liveness", "--data", data).stdout
+    shown = export("evaluate", "liveness", "--data", data)
     assert (
         "| All together | visit | 0/2 (0.0%) | print 0/1 (0.0%), screen 0/1 (0.0%) | 0.0% |"
         in shown
     )
-    assert "simulated print" in export("evaluate", "nir", "--data", data).stdout
+    assert "simulated print" in export("evaluate", "nir", "--data", data)
     export("evaluate", "heat-map", COLLINS, "--out", tmp_path / "heat.png")
     assert PIL.Image.open(tmp_path / "heat.png").width > 300
-    message = export("evaluate", "liveness", "--data", data, "--camera=three", status=2).stderr
-    assert "Choose from: one, two" in message
+    with pytest.raises(InputError, match="Choose from: one, two"):
+        export("evaluate", "liveness", "--data", data, "--camera=three")
+
+
+def test_nir_with_no_test_people_is_refused_and_not_an_empty_table(tmp_path):
+    (tmp_path / "nir-faces/Ada").mkdir(parents=True)
+    with pytest.raises(InputError, match="none of the test people"):
+        export("evaluate", "nir", "--data", tmp_path)
 
 
 def test_the_report_counts_each_kind_of_attack():
@@ -117,8 +135,12 @@ def test_a_bad_setting_is_explained(setting, expected):
 def test_a_gate_on_nuaas_official_split(tmp_path, monkeypatch):
     with tarfile.open(DATA / "nuaa-normalized.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
-    rows = {("slrblr-1", "dog-spectrum"): "", ("logistic", "texture"): ""}
-    monkeypatch.setattr(nuaa_table, "ROWS", rows)
-    shown = nuaa_table.report(next(tmp_path.rglob("*lient_test*")).parent)
+    root, read_list = next(tmp_path.rglob("*lient_test*")).parent, nuaa.read_list
+    monkeypatch.setattr(nuaa_table, "ROWS", {("slrblr-1", "dog-spectrum"): ""})
+    shown = nuaa_table.report(root)
     assert float(shown.splitlines()[2].split("|")[4]) > 0.9
     assert "3362 live, 5761 prints" in shown
+
+    monkeypatch.setattr(nuaa_table, "ROWS", {("logistic", "texture"): ""})
+    monkeypatch.setattr(nuaa, "read_list", lambda *which: read_list(*which)[::40])
+    assert "| logistic on texture |" in export("evaluate", "liveness", "--data", root)

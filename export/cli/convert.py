@@ -37,6 +37,9 @@ def convert(
     old_tflite: Annotated[
         bool, typer.Option("--old-tflite", help="Slower files that tflite-runtime 2.14 can run.")
     ] = False,
+    allow_poor: Annotated[
+        bool, typer.Option("--allow-poor", help="Even if a model often errs. Never for a door.")
+    ] = False,
     bundle: BundleFolder = None,
     config: ConfigFile = None,
 ) -> None:
@@ -61,7 +64,7 @@ def convert(
     feed = Input(
         shape=USUAL_FEED.shape, channels="bgr" if bgr else "rgb", low=scale[0], high=scale[1]
     )
-    order = Order(data, out, run, own, target, old_tflite, feed)
+    order = Order(data, out, run, own, target, old_tflite, feed, allow_poor)
     rows = [
         [
             *(each.role, each.form, f"{each.size / 1e6:.2f}", f"{each.time_ms:.2f}"),
@@ -75,7 +78,7 @@ def convert(
     ]
     if rows:
         print(table(["Model", "Form", "MB", "ms, here", "Task", "Error", "Loss, points"], rows))
-    print(f"Wrote {out}. On a terminal: nightgate bundle install {out.name}")
+    print(f"Wrote {out}. Next, here or on a terminal with a copy: nightgate bundle install {out}")
 
 
 def _own_model(option: str) -> tuple[NeuralRole, Path]:

@@ -94,7 +94,7 @@ def nir(data: Data, bundle: BundleFolder = None, config: ConfigFile = None) -> N
     from export.evaluate.liveness import report
     from export.evaluate.nir import judge_nir
 
-    print(report(judge_nir(data, _pipeline(config, bundle), "test")))
+    print(report(judge_nir(data, _pipeline(config, bundle))))
 
 
 @app.command()

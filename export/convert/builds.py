@@ -30,8 +30,8 @@ RUNTIMES = {format_: runtime for runtime, format_ in FORMATS.items()}
 TIMED_RUNS = 20
 # Rounding moves an output by up to a tenth of its size. Log odds near zero are held to more.
 MAX_GAP, LEAST_SIZE = 0.2, 3.0
-# A network that errs more often than this is the wrong way round, or is being fed wrongly.
-WORST_OWN_ERROR = 0.2
+# A network that errs more often than this is untrained, the wrong way round, or fed wrongly.
+WORST_ERROR = 0.2
 _FACES = ((COLLINS, 0, 85), (HOPPER, 70, 125))
 
 
@@ -49,21 +49,21 @@ class Measured:
 @dataclass(frozen=True)
 class Built:
     converted: Converted
-    models: dict[Format, Model]
+    model: Model
+    """The TFLite build, which terminals run by default."""
     measured: list[Measured]
 
 
-def build(source: Source, tasks: Tasks, old_tflite: bool) -> Built:
+def build(source: Source, tasks: Tasks, old_tflite: bool, allow_poor: bool) -> Built:
     """Raises if even int8 weights alone lose too much, in either format."""
-    if source.entry.rewrite == "sface_int8":
-        source = _with_ranges(source, tasks)
+    entry = source.entry
+    if entry.rewrite == "sface_int8":
+        ranges = quantize_onnx.sface_ranges(source, tasks.samples("vis"))
+        source = replace(source, entry=entry.model_copy(update={"int8_ranges": ranges}))
     task = tasks.of(source.role, source.model)
     in_float = _measure(source.model, "float ONNX", source.content, task, None)
-    if source.is_own and in_float.error > WORST_OWN_ERROR:
-        raise ModelError(
-            f"In float, this {source.role} already scores {in_float.error:.0%} ({task.name}). "
-            "Check what it takes and gives against docs/bundles.md."
-        )
+    if in_float.error > WORST_ERROR:
+        _object_to_poor(source, in_float, allow_poor)
     files, builds, models, measured = {}, {}, {}, [in_float]
     for format_ in RUNTIMES:
         # The detector's layers are too thin to gain from int8 sums.
@@ -76,14 +76,24 @@ def build(source: Source, tasks: Tasks, old_tflite: bool) -> Built:
         )
         files[name], models[format_] = content, model
         measured.append(result)
-    return Built(_with_builds(source, builds, files), models, measured)
+    if entry.rewrite == "sface_int8" and builds["onnx"].quantization == "fast":
+        # The new ranges are kept only now that they have passed.
+        entry = source.entry.model_copy(update={"int8_answer": builds["onnx"].answer})
+    converted = _with_builds(replace(source, entry=entry), builds, files)
+    return Built(converted, models["tflite"], measured)
 
 
-def _with_ranges(source: Source, tasks: Tasks) -> Source:
-    ranges = quantize_onnx.sface_ranges(source, tasks.samples("vis"))
-    entry = source.entry.model_copy(update={"int8_ranges": ranges})
-    answer = known_answer(Model(source.role, rewrite(source.content, entry, "onnx"), entry.input))
-    return replace(source, entry=entry.model_copy(update={"int8_answer": answer}))
+def _object_to_poor(source: Source, in_float: Measured, is_allowed: bool) -> None:
+    fault = f"In float, this {source.role} already scores {in_float.error:.0%} ({in_float.task})."
+    if is_allowed:
+        log.warning("%s Do not use this bundle at a door.", fault)
+    elif source.is_own:
+        raise ModelError(f"{fault} Check what it takes and gives against docs/bundles.md.")
+    else:
+        raise ModelError(
+            f"{fault} No bundle was written. Train for longer or on more data, or, only to "
+            "try the steps, add --allow-poor."
+        )
 
 
 def _best(

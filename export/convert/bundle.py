@@ -45,6 +45,7 @@ class Order:
     old_tflite: bool = False
     feed: Input = sources.USUAL_FEED
     """Of the user's own recogniser."""
+    allow_poor: bool = False
 
 
 def convert(order: Order, base: Bundle) -> list[Measured]:
@@ -56,7 +57,7 @@ def convert(order: Order, base: Bundle) -> list[Measured]:
     recipe, finished = _read_run(order.run)
     tasks = Tasks(order.data, base, recipe.fold, recipe.held_out)
     found = _sources(order, finished, base, tasks)
-    built = {role: build(source, tasks, order.old_tflite) for role, source in found.items()}
+    built = {r: build(each, tasks, order.old_tflite, order.allow_poor) for r, each in found.items()}
     models: dict[Role, Converted] = {role: each.converted for role, each in built.items()}
     thresholds, left = dict(base.manifest.thresholds), set(base.manifest.models)
     if order.run and Stage.GATE in finished:
@@ -65,19 +66,8 @@ def convert(order: Order, base: Bundle) -> list[Measured]:
     if Stage.VIT in finished:
         thresholds |= VIT_THRESHOLDS
     if Stage.LOW_RANK in finished or "hallucination" in found or "recogniser" in order.own:
-        recogniser = (
-            found["recogniser"].entry
-            if "recogniser" in found
-            else base.manifest.models["recogniser"]
-        )
-        is_fitted = Stage.LOW_RANK in finished and not {"recogniser", "hallucination"} & set(
-            order.own
-        )
-        run = order.run if is_fitted else None
-        matcher = convert_matcher(
-            run, tasks, order.data, _embedder(built, base), base, recogniser.sha256
-        )
-        models["low_rank"], thresholds = matcher[0], thresholds | matcher[1]
+        models["low_rank"], fitted = _matcher(order, finished, built, base, tasks)
+        thresholds |= fitted
     models |= {role: _kept(base, role) for role in left - set(models)}
     _write(order, models, Thresholds(**thresholds))
     return [row for each in built.values() for row in each.measured]
@@ -119,9 +109,20 @@ def _sources(
     return found
 
 
-def _embedder(built: Mapping[NeuralRole, Built], base: Bundle) -> Embedder:
+def _matcher(
+    order: Order,
+    finished: set[Stage],
+    built: Mapping[NeuralRole, Built],
+    base: Bundle,
+    tasks: Tasks,
+) -> tuple[Converted, dict[str, object]]:
+    """The run's low-rank embedding holds only with the networks that it was fitted to."""
     roles: tuple[NeuralRole, ...] = ("recogniser", "hallucination")
-    return Embedder(*(built[r].models["tflite"] if r in built else base.load(r) for r in roles))
+    embedder = Embedder(*(built[r].model if r in built else base.load(r) for r in roles))
+    new = built.get("recogniser")
+    recogniser = new.converted.entry if new else base.manifest.models["recogniser"]
+    run = order.run if Stage.LOW_RANK in finished and not set(roles) & set(order.own) else None
+    return convert_matcher(run, tasks, order.data, embedder, base, recogniser.sha256)
 
 
 def _kept(base: Bundle, role: Role) -> Converted:

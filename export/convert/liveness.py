@@ -11,8 +11,7 @@ from export.convert.entries import Converted, features, ours
 from export.convert.sources import Source, trained
 from export.datasets import folders
 from export.train.recipe import Recipe, Stage
-from export.train.results import weights
-from export.train.run import gate_parts
+from export.train.results import gate_parts, weights
 from export.train.vit_model import AdaptiveVit
 
 log = logging.getLogger(__name__)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 
 from edge.bundle.loader import Bundle
-from edge.bundle.manifest import Tail
-from edge.errors import InputError
 from edge.matching.embed import Embedder
 from edge.matching.space import Space
 from edge.matching.thresholds import similarity_at
@@ -21,7 +19,7 @@ from export.datasets.prints import Prints
 from export.train.hallucination_model import INPUT, Hallucinator
 from export.train.low_rank import train_low_rank
 from export.train.recipe import LowRankRecipe, Stage
-from export.train.results import weights
+from export.train.results import fitted_space, weights
 
 # Two different people pass for one face across the bands this often.
 SAME_FACE_RATE = 1e-4
@@ -39,7 +37,7 @@ def convert_matcher(
     """With no `run`, the low-rank embedding is fitted here. `recogniser` is that model's hash."""
     corpus, prints = tasks.corpus, Prints(embedder)
     if run:
-        space = _fitted(run, corpus, recogniser)
+        space = fitted_space(run, corpus.name, recogniser)
     else:
         space = train_low_rank(corpus, prints, Space.of(base), LowRankRecipe().steps)
     if corpus.simulated:
@@ -55,15 +53,3 @@ def convert_matcher(
         "mean_hallucinated": [round(value, 5) for value in space.mean_hallucinated.tolist()],
         "fitted_to": recogniser,
     }
-
-
-def _fitted(run: Path, corpus: Corpus, recogniser: str) -> Space:
-    fitted = weights(run, Stage.LOW_RANK)
-    if (corpus.name, recogniser) != (fitted["data"], fitted["fitted_to"]):
-        raise InputError(
-            f"{run} was trained on other data ({fitted['data']}) or with another recogniser. "
-            "Give the same --data and --bundle as to `train`."
-        )
-    arrays = [fitted[name].numpy() for name in ("mean_face", "mean_hallucinated", "transform")]
-    tails = {pair: Tail(**tail) for pair, tail in fitted["tails"].items()}
-    return Space(arrays[0], arrays[1], arrays[2], tails)

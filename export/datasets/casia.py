@@ -7,17 +7,19 @@ from pathlib import Path
 
 from edge.errors import InputError
 from edge.values import Band
-from export.datasets.folders import Item, subfolders
+from export.datasets.folders import Item, by_lower_name, folder_holding
 from export.datasets.split import SPLIT, Part
 
 NAME = "CASIA NIR-VIS 2.0"
 # The protocol's first view, for tuning, and the ten folds of its second, for reporting.
 TUNING_FOLD, TEST_FOLDS = "dev", tuple(map(str, range(1, 11)))
 
+# Each of a list's thousands of lines passes through the same few folders.
+_inside = lru_cache(maxsize=16)(by_lower_name)
+
 
 def find_root(folder: Path) -> Path | None:
-    """The folder that holds `protocols`: this one, or one just inside it."""
-    return next((f for f in (folder, *subfolders(folder)) if "protocols" in _inside(f)), None)
+    return folder_holding("protocols", folder)
 
 
 def read_fold(root: Path, fold: str) -> dict[Part, list[Item]]:
@@ -41,15 +43,9 @@ def _read(root: Path, band: Band, use: str, fold: str) -> list[Item]:
 
 
 def _locate(root: Path, names: list[str]) -> Path:
-    """The lists were written on Windows, which ignores letter case."""
     path = root
     for name in names:
         if name.lower() not in _inside(path):
             raise InputError(f"{root} has no {'/'.join(names)}. Unpack the whole of {NAME} there.")
         path = _inside(path)[name.lower()]
     return path
-
-
-@lru_cache(maxsize=16)
-def _inside(folder: Path) -> dict[str, Path]:
-    return {path.name.lower(): path for path in folder.iterdir()} if folder.is_dir() else {}

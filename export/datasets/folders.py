@@ -89,3 +89,13 @@ def subfolders(folder: Path) -> list[Path]:
             f"{folder} is not a folder. Unpack any archive; docs/training.md shows the layout."
         )
     return sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
+
+
+def by_lower_name(folder: Path) -> dict[str, Path]:
+    """The official data sets' lists were written on Windows, which ignores letter case."""
+    return {path.name.lower(): path for path in folder.iterdir()} if folder.is_dir() else {}
+
+
+def folder_holding(name: str, folder: Path) -> Path | None:
+    """This one, or one just inside it, as an unpacked archive leaves it."""
+    return next((f for f in (folder, *subfolders(folder)) if name in by_lower_name(f)), None)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from edge.errors import InputError
-from export.datasets.folders import subfolders
+from export.datasets.folders import by_lower_name, folder_holding
 
 Edition = Literal["raw", "normalized"]
 """Whole frames, or 64 x 64 grey faces."""
@@ -33,11 +33,7 @@ class Picture:
 
 
 def find_root(folder: Path, edition: Edition) -> Path | None:
-    """The folder that holds the lists: this one, or one just inside it."""
-    for root in (folder, *subfolders(folder)):
-        if f"client_test_{edition}.txt" in _by_lower_name(root):
-            return root
-    return None
+    return folder_holding(f"client_test_{edition}.txt", folder)
 
 
 def normalized_only(folder: Path) -> Path | None:
@@ -45,7 +41,7 @@ def normalized_only(folder: Path) -> Path | None:
 
 
 def read_list(root: Path, edition: Edition, part: Literal["train", "test"]) -> list[Picture]:
-    names, pictures = _by_lower_name(root), []
+    names, pictures = by_lower_name(root), []
     for side in ("client", "imposter"):
         try:
             lines = names[f"{side}_{part}_{edition}.txt"].read_text("utf-8-sig", "replace")
@@ -56,8 +52,3 @@ def read_list(root: Path, edition: Edition, part: Literal["train", "test"]) -> l
         paths = [line.strip().replace("\\", "/").split("/")[-2:] for line in lines.splitlines()]
         pictures += [Picture(folder.joinpath(*path), side == "client") for path in paths if path[0]]
     return pictures
-
-
-def _by_lower_name(folder: Path) -> dict[str, Path]:
-    """The official readme and the files themselves differ in letter case."""
-    return {path.name.lower(): path for path in folder.iterdir()}

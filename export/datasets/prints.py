@@ -8,9 +8,12 @@ import numpy as np
 
 from edge.matching.embed import Embedder, Probe
 from edge.matching.faces import Faces
-from edge.values import KINDS, Enrolled, Kind, Person
+from edge.values import KINDS, Enrolled, Floats, Kind, Person
 from export.datasets.faces import Face
 from export.progress import progress
+
+# Fewer take about a second, and a report would print dozens of such bars.
+BAR_FROM = 500
 
 
 class Prints:
@@ -31,8 +34,10 @@ class Prints:
         """Of faces in one band: these kinds of embedding, or all. Templates are `mirrored`."""
         band = faces[0].band
         probes = [self.probe(f).with_mirror_image if mirrored else self.probe(f) for f in faces]
-        rows = {
-            kind: np.array([probe[kind] for probe in progress(probes, f"Embedding ({kind})")])
-            for kind in kinds or KINDS[band]
-        }
+        rows = {kind: _embed(probes, kind) for kind in kinds or KINDS[band]}
         return Faces(band, np.array([face.person for face in faces]), rows)
+
+
+def _embed(probes: list[Probe], kind: Kind) -> Floats:
+    each = progress(probes, f"Embedding ({kind})") if len(probes) >= BAR_FROM else probes
+    return np.array([probe[kind] for probe in each])

@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from edge.errors import InputError
 from edge.values import Floats
+from export.evaluate.figures import save_figure
 from export.evaluate.scores import Trial, Unit, errors, split_scores
 
 TICKS = (0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
@@ -32,13 +32,6 @@ def plot_det(trials: Sequence[Trial], path: Path) -> None:
         axes.grid(alpha=0.3)
         axes.legend(loc="upper right")
     save_figure(figure, path)
-
-
-def save_figure(figure: Figure, path: Path) -> None:
-    try:
-        figure.savefig(path, format=path.suffix[1:] or "png")
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot write {path}: {error}. Name a .png or .svg file.") from error
 
 
 def _curve(axes: Axes, trials: list[Trial], camera: str, unit: Unit) -> None:

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from edge.bundle.loader import Bundle
 from edge.config import Config
+from edge.files import replace_file
 from edge.liveness.judge import Judge
 from edge.pipeline import Pipeline
 from export.convert.bundle import Order, convert
@@ -41,9 +42,7 @@ class Fold:
     def trials(self, test: Test) -> list[Trial]:
         path = self._folder / f"{test}.json"
         if not path.exists():
-            partial = path.with_suffix(".unfinished")
-            partial.write_bytes(_TRIALS.dump_json(self._run(test)))
-            partial.replace(path)
+            replace_file(path, _TRIALS.dump_json(self._run(test)))
         return _TRIALS.validate_json(path.read_bytes())
 
     def _run(self, test: Test) -> list[Trial]:
@@ -73,5 +72,5 @@ class Fold:
     def _trained(self, run: Path, recipe: Recipe, stages: list[Stage], base: Bundle) -> Bundle:
         if not (run / "bundle").exists():
             Run(run, self._data, recipe, base).train(stages)
-            convert(Order(self._data, run / "bundle", run), base)
+            convert(Order(self._data, run / "bundle", run, allow_poor=True), base)
         return Bundle(base.third_party, run / "bundle")

@@ -15,7 +15,7 @@ from edge.liveness.judge import Judge
 from edge.pipeline import Pipeline
 from edge.values import Floats, Image, Pair
 from edge.vision.sighting import sight
-from export.evaluate.det import save_figure
+from export.evaluate.figures import save_figure
 
 CELLS = 7
 MASKS = 500

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
 
 from edge.values import Image
-from export.evaluate.det import save_figure
+from export.evaluate.figures import draw_rows, save_figure
 from export.evaluate.ranking import Ranking
 
 LAST_RANK = 20
@@ -40,12 +40,6 @@ def plot_sheet(rows: Mapping[str, Sequence[Image]], path: Path) -> None:
     figure = Figure(figsize=(12, 1.5 * len(rows)), layout="constrained")
     draw_rows(figure, rows)
     save_figure(figure, path)
-
-
-def draw_rows(figure: Figure | SubFigure, rows: Mapping[str, Sequence[Image]]) -> None:
-    for axes, (name, faces) in zip(figure.subplots(len(rows)), rows.items(), strict=True):
-        axes.imshow(np.hstack(faces)[..., ::-1])
-        axes.set(xticks=[], yticks=[], ylabel=name, anchor="W")
 
 
 def _finish(figure: Figure, title: str, path: Path) -> None:

@@ -41,10 +41,8 @@ def against_each_other(groups: Groups, prints: Prints, pipeline: Pipeline) -> st
         firsts = [own[0] for own in first_of_each(faces).values()]
         others = [face for face in faces if face not in firsts]
         probes, templates = prints.rows(others), prints.rows(firsts, mirrored=True)
-        same, plain = (
-            probes.same_person(templates),
-            probes.rows["nir"] @ prints.rows(firsts).rows["nir"].T,
-        )
+        same = probes.same_person(templates)
+        plain = probes.rows["nir"] @ prints.rows(firsts).rows["nir"].T
         galleries = [Roll.of([first], prints, pipeline).gallery for first in firsts]
         passed = [
             [g.identify(prints.probe(face)).best is not None for g in galleries] for face in others

@@ -15,8 +15,7 @@ from export.datasets.faces import Face
 from export.datasets.nir_faces import real_nir
 from export.datasets.prints import Prints
 from export.datasets.simulated_pairs import SimulatedPairs, in_nir
-from export.evaluate.det import save_figure
-from export.evaluate.matching_plots import draw_rows
+from export.evaluate.figures import draw_rows, save_figure
 from export.evaluate.table import table
 
 SHEET_FACES = 10

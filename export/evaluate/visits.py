@@ -24,6 +24,7 @@ from edge.store.vault import Vault
 from edge.values import Mode, Pair, Reason, Template
 from export.datasets.faces import Face, first_of_each
 from export.datasets.long_visits import LongVisit, long_visits
+from export.datasets.prints import Prints
 from export.datasets.simulated_pairs import SimulatedPairs
 from export.evaluate.galleries import SIZES
 from export.evaluate.table import bounded, table
@@ -31,6 +32,9 @@ from export.progress import progress
 
 # Between visits, so that no terminal is still wary of the one before.
 PAUSE_S = 120
+
+Roll = list[tuple[str, list[Template]]]
+"""Each enrolled person's name and templates."""
 
 
 class SharedPipeline(Pipeline):
@@ -49,21 +53,28 @@ def report(data: Path, config: Config, most: int) -> str:
     pipeline, sources = SharedPipeline(config), defaultdict(list)
     for visit in long_visits(data, pipeline.detector):
         sources[visit.source].append(visit)
-    photos = SimulatedPairs(data).faces("train", "vis")
-    rolls = [list(first_of_each(photos, each).values())[:size] for size, each in SIZES]
-    rolls, rows = [roll for roll in rolls if roll], []
+    rolls, rows = _rolls(data, Prints(pipeline.embedder)), []
     for source, visits in sources.items():
         chosen = evenly(visits, most)
         judged, grants = _play(chosen, rolls, config, pipeline)
         rates = [bounded(Rate(granted, judged["visits"])) for granted in grants]
         rows.append([source, f"{judged['visits']}/{len(chosen)}", f"{judged['frames']:,}", *rates])
     header = ["Strangers", "Visits that reached the matcher", "Their live frames"]
-    header += [f"Granted: {len(roll):,} enrolled x {len(roll[0])}" for roll in rolls]
+    header += [f"Granted: {len(roll):,} enrolled x {len(roll[0][1])}" for roll in rolls]
     return table(header, rows)
 
 
+def _rolls(data: Path, prints: Prints) -> list[Roll]:
+    def template(face: Face) -> Template:
+        return Template("vis", dict(prints.probe(face).with_mirror_image), face.crop)
+
+    photos = SimulatedPairs(data).faces("train", "vis")
+    rolls = (list(first_of_each(photos, each).items())[:size] for size, each in SIZES)
+    return [[(name, list(map(template, own))) for name, own in roll] for roll in rolls if roll]
+
+
 def _play(
-    visits: Sequence[LongVisit], rolls: list[list[list[Face]]], config: Config, pipeline: Pipeline
+    visits: Sequence[LongVisit], rolls: list[Roll], config: Config, pipeline: Pipeline
 ) -> tuple[Counter[str], list[int]]:
     """What liveness let through, and the grants at each terminal."""
     judged: Counter[str] = Counter()
@@ -88,19 +99,16 @@ def _play(
 
 @contextmanager
 def _terminal(
-    roll: list[list[Face]], config: Config, pipeline: Pipeline, heard: list[Event]
+    roll: Roll, config: Config, pipeline: Pipeline, heard: list[Event]
 ) -> Iterator[Terminal]:
     """On a store of its own, with no door and no broker."""
     with tempfile.TemporaryDirectory() as folder:
         state, version = Path(folder), pipeline.bundle.embedding_version
         with open_database(state) as database, transaction(database):
             vault = Vault(state, database)
-            for own in roll:
-                person = people.add(database, own[0].person)
-                for face in own:
-                    template = Template(
-                        "vis", pipeline.embedder.steady(face.crop, "vis"), face.crop
-                    )
+            for name, own in roll:
+                person = people.add(database, name)
+                for template in own:
                     templates.add(database, vault, person, template, version)
         own_config = Config(terminal=TerminalConfig(state=state), access=config.access)
         with Terminal(own_config, pipeline, heard.append, replayed=True).running() as terminal:

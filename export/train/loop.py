@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from export.datasets.split import SPLIT
 from export.progress import progress
+from export.train.results import save
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +74,4 @@ def _resume(model: nn.Module, optimiser: torch.optim.Optimizer, checkpoint: Path
 
 def _save(model: nn.Module, optimiser: torch.optim.Optimizer, step: int, checkpoint: Path) -> None:
     state = {"model": model.state_dict(), "optimiser": optimiser.state_dict(), "step": step}
-    partial = checkpoint.with_suffix(".partial")
-    torch.save(state, partial)
-    partial.replace(checkpoint)
+    save(state, checkpoint)

@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Collection
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import torch
 
 from edge.bundle.loader import Bundle
 from edge.errors import InputError
@@ -25,22 +21,16 @@ from export.datasets.faces import Corpus
 from export.datasets.prints import Prints
 from export.datasets.samples import Sampler
 from export.datasets.scenes import Scene, load_scenes
-from export.train.classifiers import Scorer
-from export.train.gate import GatePart, train_gate
+from export.train.gate import train_gate
 from export.train.hallucination import train_hallucination
 from export.train.low_rank import train_low_rank
 from export.train.recipe import MATCHER, Recipe, Stage
-from export.train.results import is_finished, result_file, weights
+from export.train.results import gate_state, is_finished, result_file, save, space_state, weights
 from export.train.vit import train_vit
 
 log = logging.getLogger(__name__)
 
 MIN_TRAINING_PEOPLE = 10
-
-
-def gate_parts(run: Path) -> list[GatePart]:
-    parts = weights(run, Stage.GATE).values()
-    return [GatePart(**part | {"scorer": Scorer(**_with_arrays(part["scorer"]))}) for part in parts]
 
 
 class Run:
@@ -59,9 +49,7 @@ class Run:
                 if stage is Stage.HALLUCINATION:
                     # One that was fitted before this belongs to another network.
                     result_file(self._folder, Stage.LOW_RANK).unlink(missing_ok=True)
-                partial = path.with_suffix(".unfinished")
-                torch.save(self._train(stage, path.with_suffix(".checkpoint")), partial)
-                partial.replace(path)
+                save(self._train(stage, path.with_suffix(".checkpoint")), path)
                 log.info("Wrote %s", path)
 
     def _check_inputs(self, stages: Collection[Stage]) -> None:
@@ -80,31 +68,31 @@ class Run:
     def _train(self, stage: Stage, checkpoint: Path) -> dict[str, Any]:
         recipe = self._recipe
         if stage is Stage.GATE:
-            parts = train_gate(self._scenes, recipe.gate)
-            return {part.role: asdict(part, dict_factory=_with_tensors) for part in parts}
+            return gate_state(train_gate(self._scenes, recipe.gate))
         if stage is Stage.VIT:
             sampler = Sampler(self._scenes)
             return train_vit(sampler, recipe.vit, self._folder, self._start).state_dict()
         if stage is Stage.HALLUCINATION:
             return train_hallucination(self._corpus, recipe.hallucination, checkpoint).state_dict()
+        recogniser = self._base.manifest.models["recogniser"].sha256
+        return space_state(self._fit_low_rank(), self._corpus.name, recogniser)
+
+    def _fit_low_rank(self) -> Space:
         if is_finished(self._folder, Stage.HALLUCINATION):
             hallucination = hallucination_source(self._folder, self._corpus).model
         else:
             hallucination = self._base.load("hallucination")
-        prints, start = (
-            Prints(Embedder(self._base.load("recogniser"), hallucination)),
-            Space.of(self._base),
-        )
-        space = train_low_rank(self._corpus, prints, start, recipe.low_rank.steps)
-        return _with_tensors(list(vars(space).items())) | {
-            "tails": {pair: dict(tail) for pair, tail in space.tails.items()},
-            "data": self._corpus.name,
-            "fitted_to": self._base.manifest.models["recogniser"].sha256,
-        }
+        prints = Prints(Embedder(self._base.load("recogniser"), hallucination))
+        steps = self._recipe.low_rank.steps
+        return train_low_rank(self._corpus, prints, Space.of(self._base), steps)
+
+    @cached_property
+    def _detector(self) -> Detector:
+        return Detector(self._base.load("detector"))
 
     @cached_property
     def _corpus(self) -> Corpus:
-        return open_corpus(self._data, Detector(self._base.load("detector")), self._recipe.fold)
+        return open_corpus(self._data, self._detector, self._recipe.fold)
 
     @cached_property
     def _frames(self) -> list[folders.Item]:
@@ -117,7 +105,7 @@ class Run:
     def _scenes(self) -> list[Scene]:
         portraits = folders.lfw(self._data, folders.PORTRAITS, "train")
         items = self._frames + portraits + folders.nir_faces(self._data, "train", "validation")
-        return load_scenes(items, Detector(self._base.load("detector")))
+        return load_scenes(items, self._detector)
 
 
 def _starting_weights(recipe: Recipe) -> dict[str, Any] | None:
@@ -129,12 +117,3 @@ def _starting_weights(recipe: Recipe) -> dict[str, Any] | None:
         settings = " ".join(f"--set vit.{key}={value}" for key, value in theirs.items())
         raise InputError(f"The ViT in {recipe.start} has another shape. Give {settings}")
     return weights(recipe.start, Stage.VIT)
-
-
-def _with_tensors(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Tensors load safely from a file, where arrays would need pickle."""
-    return {k: torch.tensor(v) if isinstance(v, np.ndarray) else v for k, v in fields}
-
-
-def _with_arrays(fields: dict[str, Any]) -> dict[str, Any]:
-    return {k: v.numpy() if torch.is_tensor(v) else v for k, v in fields.items()}
