@@ -13,6 +13,7 @@ from support.site import grants, on_disk, reasons, sql
 
 from edge.daemon import pair_keeper
 from edge.operations.arming import arm_by_force
+from edge.operations.calibrate.run import calibrate, undo
 from edge.operations.calibrate.stored import space_in_force, to_calibration
 from edge.operations.enrol import enrol
 from edge.operations.people import list_people, remove_person
@@ -164,11 +165,11 @@ def test_real_faces_through_an_odd_simulated_camera(site):
 
     assert "The refit does better" in site.command("calibrate", "--dry-run").stdout
     assert in_force(site) is site.pipeline.space
-    report = site.command("calibrate").stdout
+    report = calibrate(site.config, site.pipeline)
     assert "| At night, against photos | 0/4680" in report
     assert not np.allclose(in_force(site).transform, site.pipeline.space.transform)
-    assert "Nothing was changed" in site.command("calibrate").stdout
-    site.command("calibrate", "--undo")
+    assert "Nothing was changed" in calibrate(site.config, site.pipeline)
+    undo(site.config)
     assert in_force(site) is site.pipeline.space
     audits = Counter(reasons(site.events(), "audit"))
     assert (audits["calibrated"], audits["calibration_undone"]) == (1, 1)

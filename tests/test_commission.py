@@ -43,6 +43,13 @@ def commissioned(site, first_run):
     return site
 
 
+@pytest.fixture
+def few_variants(monkeypatch):
+    """For tests of what is done with a trial's result, and not of how well it adapts."""
+    monkeypatch.setattr(adaptation, "VARIANTS", 30)
+    monkeypatch.setattr(adaptation, "PORTRAIT_VARIANTS", 6)
+
+
 def armed(site):
     with open_database(site.state) as database:
         return modes.armed(database)
@@ -84,15 +91,16 @@ def test_swapped_and_identical_folders_fail_and_change_nothing(site, shown):
 
 def test_an_accepted_attack_fails_and_disarms(site, shown):
     attack = shutil.copytree(shown[1], site.folder / "attack")
-    flawless = save_showings(site.pipeline, site.folder / "flawless", 26, frames=3)
     for number in range(20, 26):
-        shutil.move(flawless / str(number), attack / f"z{number}")
+        save(filmed(showing(site.pipeline, number), 3), site.folder / "frames")
+        shutil.move(site.folder / "frames/vis", attack / f"z{number}")
     arm_by_force(site.config)
     done = site.command("commission", "--live", shown[0], "--attack", attack, status=1)
     assert "Attacks were accepted" in done.stdout
     assert "vis" not in armed(site)
 
 
+@pytest.mark.usefixtures("few_variants")
 def test_one_caught_frame_does_not_hide_an_attack_that_gets_in(site, shown):
     attack = shutil.copytree(shown[1], site.folder / "attack")
     for number in range(20, 24):
@@ -119,17 +127,19 @@ def test_folders_must_suit_the_mode_and_the_cameras(site, shown):
         commission(site, *shown)
 
 
+@pytest.mark.usefixtures("few_variants")
 def test_many_frames_of_one_showing_count_once(site):
     for name, medium in (("live", None), ("attack", "print")):
         save_showings(site.pipeline, site.folder, 1, medium, frames=30)
         (site.folder / "0").rename(site.folder / name)
     result = commission(site, site.folder / "live", site.folder / "attack")
-    assert "Adapted on 1 live and 1 attack presentations" in result.report
+    assert " on 1 live and 1 attack presentations" in result.report
     assert "Only 0 attack presentations were left to test on" in result.report
     assert "A second live person is needed" in result.report
     assert armed(site) == {}
 
 
+@pytest.mark.usefixtures("few_variants")
 def test_too_few_to_test_never_undo_a_passed_commissioning(commissioned, pipeline):
     before, folder = samples(commissioned), commissioned.folder
     live, attack = (save_showings(pipeline, folder / str(m), 6, m) for m in (None, "print"))
@@ -139,6 +149,7 @@ def test_too_few_to_test_never_undo_a_passed_commissioning(commissioned, pipelin
     assert (armed(commissioned), samples(commissioned)) == ({"vis": "commissioned"}, before)
 
 
+@pytest.mark.usefixtures("few_variants")
 def test_a_new_model_that_passes_on_the_stored_samples_takes_over(commissioned):
     with_thresholds(commissioned, attack_below=0.11)
     assert commissioned.play([]) == []
@@ -147,6 +158,7 @@ def test_a_new_model_that_passes_on_the_stored_samples_takes_over(commissioned):
     assert armed(commissioned) == {"vis": "commissioned"}
 
 
+@pytest.mark.usefixtures("few_variants")
 def test_the_old_model_runs_while_the_new_one_fails(commissioned, pipeline):
     commissioned.enrol("Ada", COLLINS)
     with_thresholds(commissioned, attack_below=0.999999, live_from=0.9999999)

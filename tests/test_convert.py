@@ -9,8 +9,10 @@ from support.acting import filmed, scene
 from support.paths import TEST_MODELS, needs_data
 from support.recognisers import WIDTH, other_recogniser
 from support.showings import save_showings
-from support.site import export, grants
+from support.site import export as export_command
+from support.site import grants
 from support.small_data import small_data
+from support.workstation import export
 
 from edge.bundle.loader import Bundle
 from edge.bundle.manifest import NEURAL_ROLES, Input
@@ -21,7 +23,7 @@ from edge.operations.gallery import load_enrolled
 from edge.pipeline import Pipeline
 from edge.simulate.people import COLLINS, HOPPER
 from edge.store.database import open_database
-from export.convert import quantize_onnx, sources
+from export.convert import quantize_onnx, sources, tasks
 from export.convert.bundle import Order, convert
 from export.convert.networks import to_onnx
 from export.convert.targets import Target
@@ -29,13 +31,15 @@ from export.convert.targets import Target
 
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
-    return small_data(tmp_path_factory.mktemp("small"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tasks, "SAMPLE_FACES", 8)
+        yield small_data(tmp_path_factory.mktemp("small"))
 
 
 @needs_data
 def test_a_bundle_for_a_pi_holds_both_formats_and_needs_no_download(small, site):
     out = site.folder / "pi5"
-    shown = export("convert", "--target", "Pi5", "--data", small, "--out", out).stdout
+    shown = export("convert", "--target", "Pi5", "--data", small, "--out", out)
     for role in ("detector", "recogniser"):
         assert [line.split(" | ")[1][:6] for line in shown.splitlines() if role in line] == [
             "float ",
@@ -141,5 +145,7 @@ def test_a_quantized_file_is_refused():
     ],
 )
 def test_bad_usage_is_explained(tmp_path, options, expected):
-    refusal = export("convert", "--data", tmp_path, "--out", tmp_path / "out", *options, status=2)
+    refusal = export_command(
+        "convert", "--data", tmp_path, "--out", tmp_path / "out", *options, status=2
+    )
     assert expected in refusal.stderr

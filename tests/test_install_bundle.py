@@ -87,7 +87,7 @@ def test_no_command_remakes_the_templates_under_a_daemon_that_runs_the_old_model
         manifest["models"]["hallucination"]["input"]["high"] = 1.001
 
     def frames():
-        site.command("bundle", "install", copy_bundle(site.folder / "new", other_models))
+        bundles.install(site.config, copy_bundle(site.folder / "new", other_models))
         assert "Restart it" in site.refusal("people", "add", "Ben", HOPPER)
         yield from filmed(scene(site.pipeline, COLLINS))
 

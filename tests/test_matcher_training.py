@@ -8,8 +8,8 @@ import numpy as np
 import PIL.Image
 import pytest
 from support.paths import TEST_MODELS, needs_data
-from support.site import export
 from support.small_data import people, small_data
+from support.workstation import export
 
 from edge.bundle.loader import Bundle
 from edge.capture.photos import read_photo
@@ -38,7 +38,7 @@ def test_the_matcher_is_trained_converted_and_measured(small, tmp_path):
     export("train", "--data", small, "--out", run, *TINY)
     export("convert", run, "--data", small, "--out", bundle)
     options = ["--data", small, "--bundle", bundle, "--plots", tmp_path / "plots"]
-    shown = export("evaluate", "matching", *options).stdout
+    shown = export("evaluate", "matching", *options)
     for start in (
         "Both",
         "1 | 1 | visible | 0/",
@@ -96,16 +96,16 @@ def test_casias_folds_keep_their_test_people_apart(like_casia, pipeline):
 @needs_data
 def test_a_bundle_trained_on_one_of_casias_folds_is_tested_on_no_other(like_casia, tmp_path):
     run, bundle, data = tmp_path / "run", tmp_path / "bundle", ["--data", like_casia]
-    shown = export("evaluate", "matching", *data, "--fold=1", "--fold=2").stdout
+    shown = export("evaluate", "matching", *data, "--fold=1", "--fold=2")
     assert re.search(r"\| Both \| [0-3]/20 .* ± ", shown)
     export("train", *data, "--out", run, "--fold=2", *TINY)
     export("convert", run, *data, "--out", bundle)
     ours, shipped = Bundle(TEST_MODELS, bundle).manifest, Bundle(TEST_MODELS).manifest
     assert ours.models["hallucination"].training_data == f"{casia.NAME}, fold 2"
     assert all(t.base >= shipped.thresholds.tails[p].base for p, t in ours.thresholds.tails.items())
-    assert "fold 2" in export("evaluate", "matching", *data, "--bundle", bundle).stdout
-    refusal = export("evaluate", "matching", *data, "--bundle", bundle, "--fold=1", status=2)
-    assert "trained on fold 2" in refusal.stderr
+    assert "fold 2" in export("evaluate", "matching", *data, "--bundle", bundle)
+    with pytest.raises(InputError, match="trained on fold 2"):
+        export("evaluate", "matching", *data, "--bundle", bundle, "--fold=1")
 
 
 @pytest.mark.parametrize("layout", ["{band}/{person}", "{person}/{band}"])
@@ -118,8 +118,8 @@ def test_plain_folders_either_way_round_and_in_any_case(tmp_path, layout, pipeli
     assert found == {
         (SPLIT.part(who), who, band) for who in ("Ada", "Ben") for band in ("vis", "nir")
     }
-    refusal = export("train", "--data", tmp_path, "--out", tmp_path / ".run", status=2)
-    assert "needs 10 training people" in refusal.stderr
+    with pytest.raises(InputError, match="needs 10 training people"):
+        export("train", "--data", tmp_path, "--out", tmp_path / ".run")
 
 
 def test_a_folder_of_something_else_is_refused(tmp_path, pipeline):
@@ -129,9 +129,9 @@ def test_a_folder_of_something_else_is_refused(tmp_path, pipeline):
 
 @needs_data
 def test_long_visits_and_the_simulator_are_reported(small, tmp_path):
-    shown = export("evaluate", "visits", "--data", small, "--most=1").stdout
+    shown = export("evaluate", "visits", "--data", small, "--most=1")
     assert re.search(r"\| Real NIR frames \| 1/1 \| \d+ \| 0/1 ", shown)
-    shown = export("evaluate", "simulator", "--data", small, "--out", tmp_path / "s.png").stdout
+    shown = export("evaluate", "simulator", "--data", small, "--out", tmp_path / "s.png")
     assert [line.split(" | ")[0] for line in shown.splitlines()[2:5]] == [
         "| Real",
         "| Simulated",

@@ -10,7 +10,6 @@ from support.site import access, grants, json_lines, reasons
 from edge.capture.photos import list_photos, read_photo
 from edge.errors import InputError
 from edge.operations.arming import arm_by_force
-from edge.pipeline import Site
 from edge.values import Enrolled, Pair, Person
 from edge.vision.light import as_grey
 from export.datasets import folders
@@ -21,17 +20,20 @@ pytestmark = needs_data
 
 
 @pytest.fixture
-def replay(site, board):
-    site.command("people", "add", "F", list_photos(DATA / "liveness/webcam-f/live")[0])
-    return lambda clip: json_lines(site.command("replay", "--vis", DATA / "clips" / clip))
+def enrolled(site):
+    site.enrol("F", list_photos(DATA / "liveness/webcam-f/live")[0])
 
 
-def test_the_live_clip_is_granted_once_and_only_unlocks_when_armed(site, replay, board, broker):
+@pytest.mark.usefixtures("enrolled")
+def test_the_live_clip_is_granted_once_and_only_unlocks_when_armed(site, board, broker):
+    def replay():
+        return json_lines(site.command("replay", "--vis", DATA / "clips/webcam-f-live"))
+
     heard = broker.subscribe()
-    assert [event["unlocked"] for event in replay("webcam-f-live")] == [False]
+    assert [event["unlocked"] for event in replay()] == [False]
     assert board.commands == [OFF]
     site.command("arm", "--force")
-    (event,) = replay("webcam-f-live")
+    (event,) = replay()
     assert (event["decision"], event["person"], event["unlocked"]) == ("granted", "F", True)
     assert board.commands == [OFF, OFF, ON, OFF]
     wait_until(lambda: len(access(heard)) == 2)
@@ -41,9 +43,10 @@ def test_the_live_clip_is_granted_once_and_only_unlocks_when_armed(site, replay,
 @pytest.mark.parametrize(
     ("clip", "cause"), [("webcam-f-screen", "liveness_"), ("webcam-b-live", "unknown_person")]
 )
-def test_his_picture_and_a_stranger_send_no_on(site, replay, board, clip, cause):
+@pytest.mark.usefixtures("enrolled")
+def test_his_picture_and_a_stranger_send_no_on(site, board, clip, cause):
     arm_by_force(site.config)
-    (event,) = replay(clip)
+    (event,) = site.play({"vis": read_photo(path)} for path in list_photos(DATA / "clips" / clip))
     assert event["decision"] == "denied"
     assert event["reason"].startswith(cause)
     assert ON not in board.commands
@@ -125,5 +128,4 @@ def test_a_close_queue_of_twenty_real_people(site):
 
 
 def is_plainly_live(site, frames):
-    nobody = Site(site.pipeline.gallery([]))
-    return all(site.pipeline.observe(Pair(frame, 0), nobody).live for frame in frames)
+    return all(site.pipeline.examine(Pair(frame, 0), {}, False).seen.live for frame in frames)
