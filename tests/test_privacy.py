@@ -68,11 +68,21 @@ def test_beside_a_daemon_erasure_leaves_no_byte_and_reaches_the_outbox(site, bro
     assert found_in_folder(site, traces) == []
 
 
-@pytest.mark.parametrize("auto_vacuum", ["NONE", "FULL"])
-def test_the_wipe_clears_the_copies_that_secure_delete_leaves(site, auto_vacuum):
-    list_people(site.config)
+def test_a_database_with_auto_vacuum_is_wiped_unharmed(site):
+    (person,) = crowd(site, 1, 0)
     with closing(sqlite3.connect(site.state / "nightgate.db")) as database:
-        database.executescript(f"PRAGMA auto_vacuum = {auto_vacuum}; VACUUM")
+        # Enough pages for a second pointer map, which starts as a b-tree page does.
+        database.executescript(
+            "PRAGMA journal_mode = DELETE; PRAGMA page_size = 2048; PRAGMA auto_vacuum = FULL;"
+            "VACUUM; CREATE TABLE filler (a);"
+            f"INSERT INTO filler VALUES {', '.join(['(zeroblob(1500))'] * 480)}"
+        )
+    remove_person(site.config, person.id)
+    assert sql(site, "PRAGMA integrity_check") == [("ok",)]
+    assert found_in_folder(site, [person.id.encode(), person.name.encode()]) == []
+
+
+def test_the_wipe_clears_the_copies_that_secure_delete_leaves(site):
     gone = crowd(site, 600, 12_000)[:300]
     traces = [text.encode() for person in gone for text in (person.id, person.name)]
     with open_database(site.state) as database, transaction(database):
