@@ -75,7 +75,7 @@ def test_a_database_with_auto_vacuum_is_wiped_unharmed(site):
         database.executescript(
             "PRAGMA journal_mode = DELETE; PRAGMA page_size = 2048; PRAGMA auto_vacuum = FULL;"
             "VACUUM; CREATE TABLE filler (a);"
-            f"INSERT INTO filler VALUES {', '.join(['(zeroblob(1500))'] * 480)}"
+            f"INSERT INTO filler VALUES {', '.join(['(zeroblob(1500))'] * 700)}"
         )
     remove_person(site.config, person.id)
     assert sql(site, "PRAGMA integrity_check") == [("ok",)]
