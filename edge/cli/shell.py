@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import logging
 import os
 import resource
@@ -45,6 +46,9 @@ def new_app(summary: str) -> typer.Typer:
 def run_app(app: typer.Typer) -> None:
     # Safety rule 8: a core dump would hold faces and the key.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name may hold letters that the locale lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     _quieten_libraries()
     logging.basicConfig(format="%(message)s", level=logging.ERROR)
     for package in ("edge", "export"):
