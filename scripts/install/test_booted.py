@@ -1,5 +1,6 @@
 """The unit under a real systemd, in a container, with a relay on a pseudo-terminal."""
 
+import json
 import os
 import signal
 import subprocess
@@ -94,7 +95,7 @@ def await_relay(card, command, since=None):
 def await_delivery(card):
     count = len(card.events())
     eventually(lambda: len(card.events()) > count)
-    eventually(lambda: card.sql("SELECT count(*) FROM events WHERE unsent") == [[0]])
+    eventually(lambda: json.loads(card("nightgate", "status", "--json").stdout)["backlog"] == 0)
 
 
 def test_first_boot_reload_kill_and_watchdog(card):
