@@ -18,7 +18,7 @@ def test_install_upgrade_failed_upgrade_and_uninstall(root, kits):
     board("env", "-C", "/home/pi", "nightgate", "people", "add", "Ada", "ada.jpg")
     board("nightgate", "arm", "--force")
     board("nightgate", "backup", "/home/pi/gate.backup", input="a long passphrase")
-    assert "No camera is set up" in board("nightgate", "init").stdout
+    assert "No camera is set up" in board("nightgate", "init", status=2).stderr
     assert board("find", "/var/lib/nightgate", "!", "-user", "nightgate").stdout == ""
     as_pi = ("runuser", "-u", "pi", "--", "nightgate")
     assert "render" in board("id", "nightgate").stdout
