@@ -24,7 +24,7 @@ from edge.operations.people import list_people, remove_person
 from edge.operations.rules import set_terms
 from edge.simulate.people import COLLINS
 from edge.store import database as store
-from edge.store import read_only
+from edge.store import unwritable
 from edge.store.database import open_database
 
 
@@ -120,7 +120,7 @@ def test_a_read_only_store_has_its_last_change_and_notices_the_disk_mend(
     before = {path: path.read_bytes() for path in copy.iterdir()}
     with monkeypatch.context() as disk:
         disk.setattr(store.os, "access", lambda *_: False)
-        disk.setattr(read_only, "why_unwritable", lambda _: "Read-only file system")
+        disk.setattr(unwritable, "why_unwritable", lambda _: "Read-only file system")
         with open_database(copy) as database:
             assert database.execute("SELECT name FROM people").fetchall() == [("Newest",)]
             assert before == {path: path.read_bytes() for path in copy.iterdir()}

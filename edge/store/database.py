@@ -12,7 +12,7 @@ from pathlib import Path
 
 from edge.errors import StoreError
 from edge.store.lock import why_unwritable
-from edge.store.read_only import ReadOnly
+from edge.store.unwritable import ReadOnly
 
 FILE_NAME, KEY_NAME = "nightgate.db", "secret.key"
 RESTORE = "Put a backup in its place with `nightgate restore FILE --replace`"

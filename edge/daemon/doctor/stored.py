@@ -15,7 +15,7 @@ from edge.errors import StoreError
 from edge.operations import clock, latches
 from edge.pipeline import Pipeline
 from edge.store import commissions, modes, people, settings, templates, terms, vault
-from edge.store.database import FILE_NAME
+from edge.store.database import FILE_NAME, KEY_NAME
 from edge.store.readonly import CHECK_S, blank, is_sound, read_database
 
 FULL_MB, LOW_MB = 50, 500
@@ -76,7 +76,7 @@ def key(subject: Subject) -> Findings:
         owners = templates.owners(stored)
         is_needed = owners or commissions.models(stored) or settings.read(stored, "fleet_key")
         # `Vault` would make one.
-        if not is_needed and not (subject.state / vault.FILE_NAME).exists():
+        if not is_needed and not (subject.state / KEY_NAME).exists():
             yield "ok", "None is needed yet. The first enrolment makes it."
             return
         opener = vault.Vault(subject.state, stored)
