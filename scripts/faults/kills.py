@@ -25,6 +25,7 @@ from workloads import WORKLOADS, MadeUpFaces, Workload
 
 # Of the file of the write-ahead log's index: https://www.sqlite.org/walformat.html#wal_locks
 WRITE_LOCK_BYTE = 120
+SPARE_EVERY = 10
 
 
 class Victim:
@@ -85,8 +86,8 @@ def kill_often(workload: Workload, kills: int, rng: random.Random) -> Counter[st
     for number in itertools.count():
         workload.prepare(number)
         victim, where = Victim(workload), None
-        # The first round shows how long the work takes, and the last that it can be finished.
-        if takes_s and tally["kills"] < kills:
+        # Some rounds show how long the work takes by now, and that it can be finished.
+        if takes_s and number % SPARE_EVERY and tally["kills"] < kills:
             time.sleep(rng.uniform(0, takes_s))
             where = victim.strike(is_aimed=tally["kills"] % 2 == 0)
         acknowledged, is_finished = victim.wait()

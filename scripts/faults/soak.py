@@ -2,6 +2,9 @@
 
 The models, camera threads, store, door, console and broker are the real ones. Only the cameras'
 driver is replaced, by one that films as fast as frames are judged, on a clock of its own.
+
+With `--judged N`, the models run in only one visit of N. In the others, a frame gets the answer
+that they last gave for it.
 """
 
 from __future__ import annotations
@@ -24,6 +27,7 @@ from unittest.mock import patch
 from rig import Relay, admit_ada, configure, options, start_broker, wait_until
 
 from edge.capture.recording import REPLAY_FPS
+from edge.config import Config
 from edge.config.cameras import CameraConfig
 from edge.daemon.cameras import Cameras
 from edge.daemon.desk import Desk
@@ -32,10 +36,10 @@ from edge.daemon.run import watch
 from edge.daemon.terminal import Terminal
 from edge.demo.visits import FRAMES, Script, act_out
 from edge.errors import CameraError
-from edge.pipeline import Pipeline
+from edge.pipeline import Pipeline, Site
 from edge.simulate.people import COLLINS, HOPPER
 from edge.store.events import Event
-from edge.values import BANDS, Frame, Image
+from edge.values import BANDS, Frame, Image, Observation, Pair
 
 # With how often each comes, in a hundred visits.
 VISITORS = {
@@ -86,7 +90,6 @@ class Webcam:
 
     def film(self, image: Image, time_s: float) -> None:
         """With as little noise as makes each frame a new one."""
-        image = image.copy()
         image.flat[0] = next(self._noise)
         self._frames.put(Frame(image, time_s))
 
@@ -106,14 +109,29 @@ class Webcam:
         """It holds nothing."""
 
 
+class Remembering(Pipeline):
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self.may_recall, self.judged = False, 0
+        self._answers: dict[bytes, Observation] = {}
+
+    def observe(self, pair: Pair, site: Site, thorough: bool = False) -> Observation:
+        middle_rows = b"".join(image[len(image) // 2].tobytes() for image in pair.images.values())
+        if not (self.may_recall and middle_rows in self._answers):
+            self._answers[middle_rows] = super().observe(pair, site, thorough)
+            self.judged += 1
+        return self._answers[middle_rows]
+
+
 class Gate:
-    def __init__(self, stack: ExitStack, folder: Path, seed: int) -> None:
+    def __init__(self, stack: ExitStack, folder: Path, judged: int, seed: int) -> None:
+        self._judged = judged
         self.tally, self.told = Counter[str](), Counter[str]()
         self._rng, self._now_s = random.Random(seed), time.monotonic()
         self.relay = Relay(stack, folder)
         self._broker, mqtt = start_broker(stack, folder)
         config = configure(folder, f"{CAMERAS}{self.relay.section}{mqtt}settle_s = 5\n")
-        pipeline = Pipeline(config)
+        pipeline = self._pipeline = Remembering(config)
         admit_ada(config, pipeline)
         self._films = {
             each: itertools.cycle(list(act_out(each, pipeline.detector))) for each in VISITORS
@@ -130,6 +148,7 @@ class Gate:
         """The visitor stays until they have an answer, or for `FRAMES` frames."""
         (visitor,) = self._rng.choices(list(VISITORS), list(VISITORS.values()))
         is_blind = not all(webcam.is_plugged_in for webcam in self._webcams.values())
+        self._pipeline.may_recall = self.tally["visits"] % self._judged > 0
         decisions = self._terminal.gauges.decisions
         before, is_seen = decisions.copy(), True
         for images in itertools.islice(self._films[visitor], FRAMES):
@@ -145,6 +164,7 @@ class Gate:
         kind = "enrolled" if visitor.should_open else "others"
         self.tally.update({"visits": 1, "granted": is_granted})
         self.tally[kind if is_seen or is_granted else "unseen"] += 1
+        self.tally["pairs judged"] = self._pipeline.judged
         self.tally["wrong"] += is_granted and (is_blind or not visitor.should_open)
         # A pseudo-terminal holds only so much.
         if self.tally["visits"] % 100 == 0:
@@ -205,12 +225,12 @@ def soak(gate: Gate, visits: int, every: int) -> Iterator[Use]:
 
 
 def main() -> None:
-    asked, uses = options(__doc__, visits=100_000, every=500, minutes=600), []
+    asked, uses = options(__doc__, visits=100_000, every=500, minutes=600, judged=1), []
     logging.disable()
     # As `nightgate run` has it, so that the collector hides nothing.
     gc.set_threshold(100_000)
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
-        gate = Gate(stack, Path(scratch), asked.seed)
+        gate = Gate(stack, Path(scratch), asked.judged, asked.seed)
         ends_s = time.monotonic() + 60 * asked.minutes
         for now in soak(gate, asked.visits, asked.every):
             uses.append(now)

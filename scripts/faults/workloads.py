@@ -34,7 +34,7 @@ from edge.operations.import_people.run import run_import
 from edge.operations.people import erase, list_people, remove_person
 from edge.pipeline import Pipeline
 from edge.simulate.people import HOPPER
-from edge.store import events, fleet_copy, people, templates
+from edge.store import events, fleet_copy, people, templates, wipe
 from edge.store.database import FILE_NAME, KEY_NAME, SCHEMA, open_database, transaction
 from edge.store.vault import Vault
 from edge.values import Band, Image, Template
@@ -165,6 +165,9 @@ class Erasure(Workload):
         self.gone.update(acknowledged)
         files = b"".join(path.read_bytes() for path in self.config.terminal.state.iterdir())
         yield from (f"{name} left traces" for name in acknowledged if name.encode() in files)
+        with open_database(self.config.terminal.state) as database:
+            self.notes["kills with a wipe unfinished"] += wipe.is_owed(database)
+            wipe.wipe(database, "They are")
         yield from super().flaws(acknowledged, is_finished)
 
 
