@@ -145,6 +145,13 @@ def viewing(browser: Browser) -> Iterator[None]:
         time.sleep(VIEW_PAUSE_S)
 
 
+def resting(_browser: Browser) -> Iterator[None]:
+    """It asks for nothing, so its row shows the noise of the measure."""
+    while True:
+        time.sleep(VIEW_PAUSE_S)
+        yield
+
+
 def exporting(browser: Browser) -> Iterator[None]:
     while True:
         with closing(browser.open("/events/export.csv")) as reply:
@@ -210,6 +217,7 @@ def main() -> None:
             open_front_ends(terminal)
             print("\n| Judging a pair, while | Pairs each way | Median | Mean |\n|---|---|---|---|")
             slowdown(terminal, visit, viewing, rounds=20)
+            slowdown(terminal, visit, resting, rounds=10)
             slowdown(terminal, visit, exporting, rounds=6)
 
 
