@@ -222,6 +222,9 @@ def test_terms_groups_and_holidays_are_changed(site, client):
     assert list(rules.holidays.values()) == ["Christmas"]
     assert "Denied now: suspended" in client.get(f"/people/{who}").text
     assert "still has people" in client.post("/access/groups/remove", name="Day").text
+    client.post(f"/people/{who}/consent", until="2099-01-31")
+    client.post(f"/people/{who}/consent", notice="second")
+    assert re.search("until 2099-01-31.*Notice: second", client.get(f"/people/{who}").text)
     assert "Eileen" in client.get("/people/export.csv").text
     archive = zipfile.ZipFile(io.BytesIO(client.get(f"/people/{who}/data.zip").body))
     assert b"18:123" in archive.read("person.json")

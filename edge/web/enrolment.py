@@ -10,6 +10,7 @@ from typing import TypeVar, get_args
 from flask import Blueprint, abort, render_template, request
 
 from edge.errors import InputError
+from edge.operations.consent import new_consent
 from edge.operations.dates import Order
 from edge.operations.directory import show_person
 from edge.operations.enrol import Claim
@@ -19,7 +20,7 @@ from edge.operations.people import clean_name
 from edge.store.consents import Consent
 from edge.values import BANDS, Pair, Reason
 from edge.web.jobs import Job
-from edge.web.people import typed_consent, typed_terms
+from edge.web.people import typed_terms
 from edge.web.tasks import Applicant, Tasks
 from edge.web.uploads import MAX_FILE_BYTES
 from edge.web.visit import Answer, config, done, running, services, typed
@@ -99,7 +100,7 @@ def _applicant() -> Applicant:
 
 
 def _consent() -> Consent | None:
-    return typed_consent() if "consent" in request.form else None
+    return new_consent(config()) if "consent" in request.form else None
 
 
 def _chosen(name: str, choices: Sequence[T]) -> T | None:

@@ -8,14 +8,13 @@ from datetime import date
 from flask import Blueprint, Response, render_template, request, send_file
 
 from edge.operations import directory, history, photos
-from edge.operations.consent import consents_of, give_consent, new_consent
+from edge.operations.consent import Agreed, amend_consent, consents_of
 from edge.operations.dates import read_date
 from edge.operations.export_people import export_people
 from edge.operations.outlook import objection_to, rules_in_force
 from edge.operations.people import remove_person
 from edge.operations.personal_data import export_person
 from edge.operations.rules import set_terms
-from edge.store.consents import Consent
 from edge.web.visit import Answer, config, data_url, done, download, running, typed
 
 pages = Blueprint("people", __name__, url_prefix="/people")
@@ -82,7 +81,14 @@ def suspend(who: str, action: str) -> Answer:
 
 @pages.post("/<who>/consent")
 def record_consent(who: str) -> Answer:
-    give_consent(config(), who, typed_consent())
+    said = Agreed()
+    if notice := typed("notice"):
+        said["notice"] = notice
+    if given := _day("given"):
+        said["given"] = given
+    if until := _day("until"):
+        said["until"] = until
+    amend_consent(config(), who, said, is_new=True)
     return done("The consent is recorded.")
 
 
@@ -106,10 +112,6 @@ def typed_terms() -> dict[str, object]:
         "valid_until": _day("valid_until"),
         "extra_time": "extra_time" in request.form,
     }
-
-
-def typed_consent() -> Consent:
-    return new_consent(config(), typed("notice"), None, _day("given"), _day("until"))
 
 
 def _day(name: str) -> date | None:

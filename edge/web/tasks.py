@@ -16,7 +16,8 @@ from edge.errors import InputError
 from edge.operations.enrol import Claim, Made, enrol, read_templates
 from edge.operations.import_people.options import Options
 from edge.operations.import_people.plan import plan_import
-from edge.operations.import_people.run import Result, run_import
+from edge.operations.import_people.result import Result
+from edge.operations.import_people.run import run_import
 from edge.pipeline import Pipeline
 from edge.store.consents import Consent
 from edge.values import Band, Pair

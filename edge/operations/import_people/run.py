@@ -18,8 +18,6 @@ from edge.pipeline import Pipeline
 from edge.store.database import Database, open_database
 from edge.store.rehearsal import rehearsal
 
-__all__ = ["Result", "run_import"]
-
 
 def run_import(
     config: Config, plan: Plan, pipeline: Pipeline | None = None, dry_run: bool = False
