@@ -28,8 +28,6 @@ def main() -> None:
     system, words = System(), sys.argv[1:]
     os.environ.setdefault("NIGHTGATE_MODELS", str(Path(sys.prefix, "models")))
     os.environ.setdefault("CREDENTIALS_DIRECTORY", str(system.settings))
-    # ONNX Runtime would otherwise make a device id, and report to its makers.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     state = os.environ["NIGHTGATE_STATE"] = os.environ.get("NIGHTGATE_STATE") or str(system.state)
     if words and Path(state).resolve() == system.state.resolve():
         with as_command():
