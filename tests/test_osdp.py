@@ -153,16 +153,12 @@ def test_an_absent_panel_is_a_fault_and_gets_no_old_read_when_it_comes(cable, re
     assert not reader.send_card(ADA)
     with pytest.raises(RelayError, match="No panel calls OSDP address 5"):
         reader.poll()
-
-    def reopens_without_a_fault():
-        reader.close()
-        time.sleep(0.1)
-        reader.open()
-        with suppress(RelayError):
-            return reader.poll() == frozenset()
-
+    reader.close()
+    # It stops listening as soon as the panel has called.
+    monkeypatch.setattr(osdp_reader, "LISTEN_S", 30)
     with closing(Panel(cable, ADDRESS, KEY)) as panel:
-        wait_until(reopens_without_a_fault)
+        reader.open()
+        assert reader.poll() == frozenset()
         deliver(reader, panel, BEN)
         assert panel.cards == [BEN_READ]
 

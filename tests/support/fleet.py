@@ -1,13 +1,13 @@
 """An operator, its mosquitto as `fleet init` configures it, and terminals in this process."""
 
 import signal
-import socket
 import subprocess
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from edge.daemon.desk import Desk
 from edge.daemon.link import Link
 from edge.daemon.terminal import Terminal
+from edge.errors import BrokerError
 from edge.mqtt.connection import Connection, read_credentials
 from edge.mqtt.operator import as_operator, retained
 from edge.mqtt.overview import Overview
@@ -48,7 +48,7 @@ class Fleet:
     def start_broker(self):
         command = ["mosquitto", "-c", "mosquitto.conf"]
         self.broker = subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL)
-        wait_until(self._is_listening)
+        wait_until(self._is_serving)
 
     def stop_broker(self, empty=False):
         self.broker.terminate()
@@ -113,6 +113,7 @@ class Fleet:
             connection.flush()
         return ticket.accepted
 
-    def _is_listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+    def _is_serving(self):
+        """It listens a moment before it is ready for signals."""
+        with suppress(BrokerError), as_operator(self.operator.config):
+            return True
