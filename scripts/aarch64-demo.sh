@@ -37,7 +37,7 @@ exec qemu-aarch64-static -cpu cortex-a72 -L "$root" "$root/usr/bin/python3.11" -
 import platform, numpy
 print(platform.machine(), "with NumPy", numpy.__version__)
 # An emulated frame takes longer than a real one may, and the store is read less often.
-from edge.daemon import roster, terminal
-terminal.DEADLINE_S = roster.MAX_AGE_S = 600
+from edge.daemon import conditions, roster, terminal
+terminal.DEADLINE_S = roster.MAX_AGE_S = conditions.MAX_AGE_S = 600
 from edge.cli.app import main
 main()' demo --picture "$root/demo.png" "$@"

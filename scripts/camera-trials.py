@@ -23,7 +23,7 @@ from support.webcam import Bus
 from edge.capture.colour import CLEAR_COLOUR, colour
 from edge.capture.health import Darkness, Freeze, Swap
 from edge.capture.photos import list_photos, read_photo
-from edge.daemon.picture_watch import LOOK_EVERY_S
+from edge.daemon.cameras.picture_watch import LOOK_EVERY_S
 from edge.simulate.camera import add_noise
 from edge.values import Box, Frame, Pair
 

@@ -8,7 +8,7 @@ from support.peers import OFF, ON
 from support.site import access, json_lines, reasons
 
 from edge.capture.recording import paired
-from edge.daemon.doorway import Doorway
+from edge.daemon.door.doorway import Doorway
 from edge.daemon.terminal import Terminal
 from edge.errors import InputError
 from edge.operations import clock, rules

@@ -18,8 +18,9 @@ from edge.capture import health, picamera, sample, uvc_exposure, v4l2
 from edge.capture.checkup import check_camera
 from edge.capture.illuminator import switch_off
 from edge.config.cameras import CamerasConfig
-from edge.daemon import camera_keeper, worker
-from edge.daemon.cameras import Cameras
+from edge.daemon import worker
+from edge.daemon.cameras import keeper as camera_keeper
+from edge.daemon.cameras.rig import Cameras
 from edge.daemon.run import watch
 from edge.daemon.terminal import Terminal
 from edge.errors import CameraError

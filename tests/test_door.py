@@ -13,8 +13,8 @@ from support.paths import BIN
 from support.peers import OFF, ON, wait_until
 from support.site import access
 
-from edge.daemon.door import Admission
-from edge.daemon.doorway import Doorway
+from edge.daemon.door.doorway import Doorway
+from edge.daemon.door.thread import Admission
 from edge.errors import DoorError
 from edge.operations import clock
 from edge.operations.arming import arm_by_force

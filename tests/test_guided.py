@@ -79,10 +79,10 @@ def test_one_that_is_left_alone_gives_the_door_back(site, monkeypatch):
     monkeypatch.setattr(guide, "PATIENCE_S", 0.1)
     with serving(site) as terminal:
         ask(site.config, "commission_begin", mode="nir")
-        assert terminal.commissioning.is_set()
+        assert terminal.usher.commissioning.is_set()
         wait_until(lambda: ask(site.config, "commission_progress")["phase"] == "stopped", 60)
         assert "left alone" in ask(site.config, "commission_progress")["advice"]
-        assert not terminal.commissioning.is_set()
+        assert not terminal.usher.commissioning.is_set()
 
 
 def test_the_live_demo_enrols_whoever_is_there_and_lets_them_in(site, monkeypatch, capsys):

@@ -28,7 +28,7 @@ CardNumber = Annotated[
 def walk(config: ConfigFile = None) -> None:
     """Walk through the wiring, one part at a time. Exits 1 if a part fails."""
     from edge.cli.door_test import walk_through
-    from edge.daemon.door_only import door_at_hand
+    from edge.daemon.door.standalone import door_at_hand
 
     settings = load_config(config)
     never_suspend()
@@ -83,7 +83,7 @@ def clear_tamper(config: ConfigFile = None) -> None:
 def off(config: ConfigFile = None) -> None:
     """Switch the relay and the illuminator off. systemd runs this whenever the daemon has ended."""
     from edge.capture.illuminator import switch_off
-    from edge.daemon.door_only import switch_relay_off
+    from edge.daemon.door.standalone import switch_relay_off
 
     settings = config_in_force(config)
     with ExitStack() as stack:

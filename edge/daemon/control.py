@@ -11,7 +11,7 @@ from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 
 from pydantic_core import to_json
 
-from edge.daemon.doorway import Doorway
+from edge.daemon.door.doorway import Doorway
 from edge.daemon.worker import describe
 from edge.operations.audit import acting_as
 from edge.operations.control import ANSWER_S, FILE_NAME, is_owners, socket_address, spare_address

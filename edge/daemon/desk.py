@@ -28,7 +28,7 @@ class Desk:
         self._terminal, self._doorway = terminal, terminal.doorway
         self._version, self._delivered = version("nightgate"), 0
         self.unlock, self.record = terminal.doorway.unlock, terminal.doorway.journal.record
-        self.commissioning, self.lift = terminal.commissioning, terminal.doorway.keeper.lift
+        self.commissioning, self.lift = terminal.usher.commissioning, terminal.doorway.keeper.lift
         self.next_view, self.give_way = terminal.gauges.next_view, terminal.gauges.give_way
         self.report_fault, self.clear_fault = terminal.report_fault, terminal.clear_fault
 
@@ -56,16 +56,16 @@ class Desk:
         self._delivered = number
 
     def bar(self, person_ids: Iterable[str]) -> None:
-        self._terminal.barred.update(person_ids)
+        self._terminal.usher.barred.update(person_ids)
 
     def hold_back(self, person_ids: Iterable[str]) -> None:
-        self._terminal.held_back = frozenset(person_ids)
+        self._terminal.usher.held_back = frozenset(person_ids)
 
     def unsaved_events(self, after: int, limit: int) -> dict[int, Event]:
         found = self._doorway.journal.refused(after, limit)
         if not found:
             return {}
-        gone = self._terminal.barred | self._doorway.orders.missing_at(0.0, "erasure")
+        gone = self._terminal.usher.barred | self._doorway.orders.missing_at(0.0, "erasure")
         return {
             number: replace(event, person=None)
             if event.person and event.person.id in gone

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 
 from edge.bundle.loader import Bundle
 from edge.config import Config
-from edge.daemon.cameras import Cameras
+from edge.daemon.cameras.rig import Cameras
 from edge.daemon.control import answering
 from edge.daemon.guide import CameraGuide
 from edge.errors import InputError, NightgateError, NotRunningError

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from edge.capture.recording import recorded_pairs
 from edge.config import Config
-from edge.daemon.cameras import Cameras
+from edge.daemon.cameras.rig import Cameras
 from edge.daemon.front_ends import open_front_ends
 from edge.daemon.link import check_link
 from edge.daemon.memory import give_back_memory

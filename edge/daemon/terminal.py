@@ -3,42 +3,34 @@
 from __future__ import annotations
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from functools import partial
 
 from edge.access.beckon import Beckoner
 from edge.access.doorkeeper import WARY_S, Doorkeeper, RepeatedAttempts, Verdict
 from edge.access.evidence import Outcome
 from edge.config import Config
-from edge.daemon.door import Admission
-from edge.daemon.doorway import Doorway
+from edge.daemon.door.doorway import Doorway
 from edge.daemon.gauges import Gauges
 from edge.daemon.pair_keeper import Granted, PairKeeper
+from edge.daemon.passing_faults import PassingFaults
 from edge.daemon.roster import Roster
-from edge.daemon.worker import describe
+from edge.daemon.usher import Usher
 from edge.errors import ModelError
-from edge.operations.admission import card_of, objection
 from edge.operations.arming import note_camera
 from edge.pipeline import Pipeline
-from edge.store import terms
 from edge.store.events import Event
 from edge.store.lock import sole_terminal
 from edge.values import Band, Mode, Observation, Pair, Reason
 from edge.vision.sighting import mode_of
 from edge.vision.stillness import Stillness
 from edge.vision.track import Tracker
-from firmware_bridge.board import Signal
 
 log = logging.getLogger(__name__)
 
 # By then the person in the frame may no longer be the person at the door.
 DEADLINE_S = 2.0
-# So that a fault which comes and goes with the light is not logged at every frame.
-FAULT_LINGERS_S = 60.0
 
 _LENS_COVERED = (
     "The visible camera is dark while the NIR camera sees daylight, so nobody is let in. "
@@ -61,13 +53,8 @@ class Terminal:
         self._doorkeeper = Doorkeeper(config.access.frames, pipeline.same_face)
         self._pairs = PairKeeper(config.terminal.state)
         self._now_s = self._began_s = 0.0
-        self._refused: Outcome | None = None
-        self._faults_seen_s: dict[str, float] = {}
-        self.commissioning = threading.Event()
-        """While set, no mode is armed: the faces on show may be prints of enrolled people."""
-        self.barred: set[str] = set()
-        self.held_back: frozenset[str] = frozenset()
-        """The ids of people whom the fleet has revoked, and of those whose change is unsaved."""
+        self._faults = PassingFaults(journal)
+        self.usher = Usher(self.doorway, self.roster, self._faults, self._check_deadline)
         self.front_ends = ExitStack()
         """Closed last, so that the last events can still be delivered."""
 
@@ -94,23 +81,20 @@ class Terminal:
 
     @property
     def armed(self) -> dict[Mode, str]:
-        if self.commissioning.is_set():
-            return {}
-        stored = self.roster.latest
-        disarmed = self.doorway.orders.missing_at(stored.read_s, "disarming")
-        return {mode: how for mode, how in stored.armed.items() if mode not in disarmed}
+        return self.usher.armed
 
     def handle(self, pair: Pair) -> Observation:
         with self.gauges.judging():
             self._now_s, self._began_s = pair.time_s, time.monotonic()
+            self._faults.pass_time(pair.time_s)
             seen, track, verdicts = self._weigh(pair)
             self._act(verdicts)
         if any(isinstance(verdict, Outcome) and verdict.granted for verdict in verdicts):
             self._keep_pair(seen)
         if self._beckoner.is_due(track, seen, pair.time_s):
-            self._show(Signal.CLOSER)
-            self._journal.record("feedback", reason="come_closer", hint=seen.reason.hint)
-        self._watch_for_faults(seen)
+            self.usher.beckon()
+        if seen.reason is Reason.LENS_COVERED:
+            self._faults.note("lens_covered", _LENS_COVERED)
         self.gauges.note(pair, seen)
         return seen
 
@@ -161,27 +145,16 @@ class Terminal:
                     "old one still runs. Run `nightgate commission` again.",
                 )
 
-    def _watch_for_faults(self, seen: Observation) -> None:
-        if seen.reason is Reason.LENS_COVERED:
-            self._note_fault("lens_covered", _LENS_COVERED)
-        for reason, seen_s in list(self._faults_seen_s.items()):
-            if self._now_s - seen_s > FAULT_LINGERS_S:
-                del self._faults_seen_s[reason]
-                self.clear_fault(reason)
-
-    def _note_fault(self, reason: str, message: str) -> None:
-        if reason not in self._faults_seen_s:
-            self.report_fault(reason, message)
-        self._faults_seen_s[reason] = self._now_s
-
     def _weigh(self, pair: Pair) -> tuple[Observation, int | None, list[Verdict]]:
         try:
             seen = self._observe(pair)
             track = self._tracker.follow(seen.place, pair.time_s)
-            self._reconsider(seen)
+            # Whoever waits until their hours begin need not walk away and come back.
+            if self.usher.relents(seen.person, self._used):
+                self._doorkeeper.forget_match()
             return seen, track, self._doorkeeper.see(track, seen, pair.time_s)
         except Exception as error:
-            self._note_failure(error)
+            self._faults.note_failure(error)
             # Evidence that missed a frame must not go on to a grant.
             self._doorkeeper = Doorkeeper(self._doorkeeper.frames, self.pipeline.same_face)
             return Observation(Reason.ERROR, next(iter(pair.images))), None, []
@@ -189,9 +162,6 @@ class Terminal:
     def _check_deadline(self) -> None:
         if time.monotonic() - self._began_s > DEADLINE_S:
             raise ModelError(f"A frame took over {DEADLINE_S:g} s. Check the board's load.")
-
-    def _note_failure(self, error: Exception) -> None:
-        self._note_fault("decision", f"{describe(error)} Nobody is let in meanwhile.")
 
     def _observe(self, pair: Pair) -> Observation:
         """Safety rule 1: whatever goes wrong in any stage becomes a denial."""
@@ -205,7 +175,7 @@ class Terminal:
             self._stillness.note(pair, is_empty)
             self._check_deadline()
         except Exception as error:
-            self._note_failure(error)
+            self._faults.note_failure(error)
             return Observation(Reason.ERROR, mode_of(pair))
         return seen
 
@@ -215,53 +185,4 @@ class Terminal:
                 message = f"Several pictures were shown. Grants take longer for {WARY_S:g} s."
                 self._journal.record("alert", reason="repeated_attempts", message=message)
             else:
-                self._answer(*self._by_the_rules(verdict))
-
-    def _reconsider(self, seen: Observation) -> None:
-        """Whoever waits until their hours begin need not walk away and come back."""
-        if self._refused and seen.person == self._refused.person:
-            _, admission = self._by_the_rules(replace(self._refused, reason=Reason.MATCH))
-            if admission:
-                self._refused = None
-                self._doorkeeper.forget_match()
-
-    def _by_the_rules(self, outcome: Outcome) -> tuple[Outcome, Admission | None]:
-        if not (outcome.granted and outcome.person):
-            return outcome, None
-        who, held = outcome.person.id, partial(self.doorway.orders.missing_at, self._used.read_s)
-        if who in self.barred or who in held("erasure"):
-            return Outcome(Reason.UNKNOWN, outcome.mode), None
-        if who in self.held_back or who in held("suspension"):
-            return replace(outcome, reason=Reason.SUSPENDED), None
-        try:
-            own = terms.parse(self._used.terms.get(who))
-            if reason := objection(self.config, self.doorway.keeper.current(), own):
-                return replace(outcome, reason=reason), None
-            self._check_deadline()
-            return outcome, Admission(outcome.person, own.extra_time, card_of(self.config, own))
-        except Exception as error:
-            self._note_failure(error)
-            return replace(outcome, reason=Reason.ERROR), None
-
-    def _answer(self, outcome: Outcome, admission: Admission | None) -> None:
-        door, armed = self.doorway.door, outcome.mode in self.armed
-        done = door.admit(admission) if door and admission and armed else None
-        if done is None:
-            self._show(Signal.DENIED)
-        self._refused = outcome if outcome.person and not outcome.granted else None
-        self.gauges.decisions[outcome.reason.value] += 1
-        self._journal.record(
-            "access",
-            outcome.person,
-            done,
-            decision="granted" if outcome.granted else "denied",
-            reason=outcome.reason.value,
-            hint=outcome.reason.hint,
-            mode=outcome.mode,
-            armed=armed,
-            unlocked=False,
-        )
-
-    def _show(self, signal: Signal) -> None:
-        if self.doorway.door:
-            self.doorway.door.show(signal)
+                self.gauges.decisions[self.usher.answer(verdict, self._used).value] += 1

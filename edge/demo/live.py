@@ -9,7 +9,7 @@ from pathlib import Path
 
 from edge.config import ModelsConfig
 from edge.config.cameras import CameraConfig, CamerasConfig
-from edge.daemon.cameras import Cameras
+from edge.daemon.cameras.rig import Cameras
 from edge.daemon.run import watch
 from edge.daemon.terminal import Terminal
 from edge.demo.picture import Card, draw

@@ -29,7 +29,7 @@ from rig import Relay, admit_ada, configure, options, start_broker, wait_until
 from edge.capture.recording import REPLAY_FPS
 from edge.config import Config
 from edge.config.cameras import CameraConfig
-from edge.daemon.cameras import Cameras
+from edge.daemon.cameras.rig import Cameras
 from edge.daemon.desk import Desk
 from edge.daemon.front_ends import open_front_ends
 from edge.daemon.run import watch
@@ -137,7 +137,7 @@ class Gate:
             each: itertools.cycle(list(act_out(each, pipeline.detector))) for each in VISITORS
         }
         self._webcams = {band: Webcam() for band in BANDS}
-        stack.enter_context(patch("edge.daemon.camera_keeper.open_camera", self._open))
+        stack.enter_context(patch("edge.daemon.cameras.keeper.open_camera", self._open))
         terminal = Terminal(config, pipeline, self._hear, replayed=True)
         self._terminal, self.desk = stack.enter_context(terminal.running()), Desk(terminal)
         open_front_ends(terminal)

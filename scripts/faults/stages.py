@@ -48,7 +48,7 @@ STAGES = {
     "edge.matching.gallery.Gallery.identify": True,
     "edge.vision.track.Tracker.follow": False,
     "edge.access.doorkeeper.weigh": False,
-    "edge.daemon.terminal.objection": False,
+    "edge.daemon.usher.objection": False,
 }
 # By day the two bands' views are mostly so alike that nothing is hallucinated.
 AT_NIGHT = ("hallucinate",)

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from edge.daemon.cameras import Cameras
+from edge.daemon.cameras.rig import Cameras
 from edge.daemon.front_ends import open_front_ends
 from edge.daemon.run import watch
 from edge.daemon.terminal import Terminal

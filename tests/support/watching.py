@@ -3,7 +3,7 @@
 from contextlib import closing, contextmanager
 
 from edge.config.cameras import CamerasConfig
-from edge.daemon.cameras import Cameras
+from edge.daemon.cameras.rig import Cameras
 from support.peers import wait_until
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from edge.capture.checkup import check_camera
 from edge.config.cameras import MIN_FPS
 from edge.config.door import DoorConfig
-from edge.daemon.boards import board_for
 from edge.daemon.doctor.findings import Findings, Subject
+from edge.daemon.door.boards import board_for
 from edge.operations import machine
 from edge.values import Band
 from firmware_bridge import gpio

@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 
 from edge.config import Config
 from edge.config.door import DoorConfig
-from edge.daemon.boards import board_for
 from edge.daemon.control import answering, door_actions
-from edge.daemon.doorway import Doorway
+from edge.daemon.door.boards import board_for
+from edge.daemon.door.doorway import Doorway
 from edge.errors import DoorError, NotRunningError
 from edge.operations.control import ask
 from edge.store.lock import sole_terminal

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 
 from edge.access import door as logic
 from edge.config.door import DoorConfig
-from edge.daemon.boards import board_for
 from edge.daemon.conditions import ConditionsKeeper
+from edge.daemon.door.boards import board_for
 from edge.daemon.journal import Journal
 from edge.daemon.worker import Worker
 from edge.errors import DoorError

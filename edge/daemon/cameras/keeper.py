@@ -14,8 +14,8 @@ from edge.capture.camera import Camera, open_camera, upright
 from edge.capture.hang import FIRST_FRAME_S, STALL_S, START_S, CameraHung
 from edge.capture.health import CameraFrozen, Freeze
 from edge.config.cameras import CameraConfig
-from edge.daemon.camera_faults import Faults
-from edge.daemon.device import Device
+from edge.daemon.cameras.device import Device
+from edge.daemon.cameras.faults import Faults
 from edge.daemon.worker import RETRY_S, describe
 from edge.values import Band, Frame
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from edge.capture.exposure import Exposure
 from edge.capture.health import Darkness, Swap
 from edge.config.cameras import CamerasConfig
-from edge.daemon.camera_faults import Faults
-from edge.daemon.camera_keeper import CameraKeeper
+from edge.daemon.cameras.faults import Faults
+from edge.daemon.cameras.keeper import CameraKeeper
 from edge.values import BANDS, Band, Box, Pair
 
 LOOK_EVERY_S = 0.25

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from edge.capture.illuminator import lit
 from edge.config.cameras import IlluminatorConfig
-from edge.daemon.camera_faults import Faults
-from edge.daemon.device import Device
+from edge.daemon.cameras.device import Device
+from edge.daemon.cameras.faults import Faults
 from edge.errors import CameraError
 
 

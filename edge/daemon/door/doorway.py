@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from edge.access.rules import Terms
 from edge.config import Config
 from edge.daemon.conditions import ConditionsKeeper
-from edge.daemon.door import Admission, Door
+from edge.daemon.door.thread import Admission, Door
 from edge.daemon.journal import DOOR_ANSWER_S, Journal
 from edge.daemon.orders import Orders
 from edge.errors import DoorError

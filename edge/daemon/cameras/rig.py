@@ -7,11 +7,11 @@ import time
 
 from edge.capture.pairing import Pairer
 from edge.config.cameras import CamerasConfig
-from edge.daemon.camera_faults import Faults, Listener
-from edge.daemon.camera_keeper import CameraKeeper
-from edge.daemon.device import Device
-from edge.daemon.illuminator import Illuminator
-from edge.daemon.picture_watch import PictureWatch
+from edge.daemon.cameras.device import Device
+from edge.daemon.cameras.faults import Faults, Listener
+from edge.daemon.cameras.illuminator import Illuminator
+from edge.daemon.cameras.keeper import CameraKeeper
+from edge.daemon.cameras.picture_watch import PictureWatch
 from edge.values import Band, Box, Frame, Pair
 
 SILENT_AFTER_S = 3.0

@@ -1,0 +1,1 @@
+"""The cameras' threads: reading, watching and reopening them, and their light."""

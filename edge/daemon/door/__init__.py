@@ -1,0 +1,1 @@
+"""The door's thread, and all that a terminal needs to work it."""
