@@ -25,7 +25,7 @@ class ReadOnly(sqlite3.Connection):
         super().__init__(f"{path.absolute().as_uri()}?{how}", isolation_level=None, uri=True)
         self.still_open[self] = path
 
-    def execute(self, *arguments: Any) -> sqlite3.Cursor:  # type: ignore[override]
+    def execute(self, *arguments: Any) -> sqlite3.Cursor:
         if self._now() != self._opened_at or not why_unwritable(self._path.parent):
             raise sqlite3.OperationalError("the disk takes writes again, so it is being reopened")
         return super().execute(*arguments)
