@@ -15,6 +15,6 @@ for python in "$@"; do
     # The quicker ones of those that need no training library.
     (cd tests && "../$venv/bin/pytest" -q test_runtimes.py test_daemon.py test_people.py test_store.py \
         test_matching.py test_door*.py test_rules.py test_admission.py test_boards*.py test_osdp.py \
-        test_fleet*.py test_sheet*.py test_import.py test_backup.py test_privacy*.py test_history.py \
+        test_fleet*.py test_import*.py test_backup.py test_privacy*.py test_history.py \
         test_console.py test_config.py test_doctor.py test_camera_drivers.py test_old_formats.py)
 done
