@@ -17,6 +17,7 @@ from support.controller import SimulatedController
 from support.peers import ON, wait_until
 from support.site import on_disk, reasons, sql
 
+from edge.access.rules import Terms
 from edge.config.console import ConsoleConfig
 from edge.daemon.certificate import own_certificate
 from edge.daemon.front_ends import open_front_ends
@@ -24,7 +25,7 @@ from edge.errors import ConfigError, InputError
 from edge.operations import accounts
 from edge.operations.control import ask
 from edge.operations.directory import show_person
-from edge.operations.rules import read_rules
+from edge.operations.rules import read_rules, version_of
 from edge.simulate.people import COLLINS, HOPPER
 from edge.web import sessions, uploads
 from edge.web.app import make_app
@@ -193,7 +194,7 @@ def test_what_users_type_stays_text_on_every_page(site, client):
     for path, fields in {
         "/access/groups": {"name": NASTY, "hours": "always", "terminals": "*"},
         "/access/holidays": {"name": NASTY, "day": "2027-12-25"},
-        f"/people/{who}/terms": {"groups": NASTY},
+        f"/people/{who}/terms": {"groups": NASTY, "shown": version_of(Terms())},
         f"/people/{who}/name": {"name": NASTY, "external_id": NASTY + "1"},
         f"/people/{who}/consent": {"notice": NASTY},
     }.items():
@@ -214,7 +215,13 @@ def test_terms_groups_and_holidays_are_changed(site, client):
     client.post("/access/groups", name="Day", hours="Mon-Fri 08:00-18:00", terminals="a, north-*")
     client.post("/access/holidays", day="2027-12-25", name="Christmas")
     client.post(f"/people/{who}/suspend")
-    client.post(f"/people/{who}/terms", groups="Day", card="18:123", valid_until="2030-01-31")
+    client.post(
+        f"/people/{who}/terms",
+        groups="Day",
+        card="18:123",
+        valid_until="2030-01-31",
+        shown=version_of(Terms(suspended=True)),
+    )
     terms, (rules, _) = show_person(site.config, who).terms, read_rules(site.config)
     assert (terms.groups, terms.card, str(terms.valid_until)) == (("Day",), "18:123", "2030-01-31")
     assert terms.suspended

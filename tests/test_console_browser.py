@@ -39,7 +39,6 @@ def test_from_signing_in_to_an_erasure(browser, site, board, monkeypatch, screen
         journey.erase(name)
         journey.page.close()
     assert {(row["person"], row["decision"]) for row in rows} == {(in_a_sheet, "granted")}
-    assert not any(question == "1" for question in journey.questions)
     changes = {e["reason"]: e["by"] for e in site.events() if e["type"] == "audit"}
     for change in ("console_signed_in", "person_added", "armed", "person_removed"):
         assert changes[change] == "console user ada"

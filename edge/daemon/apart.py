@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -28,10 +29,17 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from edge.daemon.apart import 
 
 
 class Apart(Generic[Subject]):
-    """`make(config, tell)` runs over there. What it tells comes to `listen`, during a `call`."""
+    """`make(config, tell)` runs over there. What it tells comes to `listen`, during a `call`.
+
+    A call that takes over `limit_s` ends the process, and fails.
+    """
 
     def __init__(
-        self, make: Callable[[Config, Tell], Subject], config: Config, listen: Tell = lambda _: None
+        self,
+        make: Callable[[Config, Tell], Subject],
+        config: Config,
+        listen: Tell = lambda _: None,
+        limit_s: float = threading.TIMEOUT_MAX,
     ) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
@@ -42,6 +50,7 @@ class Apart(Generic[Subject]):
                 start_new_session=True,
             )
         self._line, self._listen = Connection(ours.detach()), listen
+        self._limit_s = limit_s
         self._line.send((make, config))
 
     def call(
@@ -51,15 +60,21 @@ class Apart(Generic[Subject]):
         **named: Arguments.kwargs,
     ) -> Result:
         """From one thread at a time."""
+        # Not a timeout on reading: sending a frame to a hung process blocks too.
+        limit = threading.Timer(self._limit_s, self._process.kill)
+        limit.daemon = True
+        limit.start()
         try:
             self._line.send((actor(), method, arguments, named))
             while (message := self._line.recv())[0] == "told":
                 self._listen(message[1])
         except (OSError, EOFError) as error:
             raise ModelError(
-                "The work was cut short. Check that the board has 500 MB of memory free, and "
-                "try again."
+                "The work was cut short, or hung. Check that the board has 500 MB of memory free, "
+                "and try again."
             ) from error
+        finally:
+            limit.cancel()
         if message[0] == "failed":
             raise InputError(message[1])
         result: Result = message[1]

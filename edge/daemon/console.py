@@ -20,6 +20,7 @@ from edge.daemon.worker import Worker
 from edge.errors import ConfigError
 from edge.operations.accounts import note_share
 from edge.operations.audit import actor
+from edge.operations.history import note
 from edge.operations.running import Running
 from edge.values import Pair
 from edge.web.history import History
@@ -42,7 +43,7 @@ def serving_console(running: Running) -> Iterator[Actions]:
 
     guide = CameraGuide(running.config, next_pair, lambda: _commissioning(running))
     with ExitStack() as stack:
-        stack.callback(guide.cancel)
+        stack.callback(guide.close)
         console = stack.enter_context(closing(Console(running, guide)))
         console.start()
         own = {"console": console.addresses, "share": console.share, "unshare": console.unshare}
@@ -90,7 +91,7 @@ class Console(Worker):
 
         self._check_enabled()
         with self._changing:
-            self.unshare()
+            self._end_share()
             host, tls = self._config.console.share_host, self._certificate()
             note_share(self._config, host)
             self._shared = Listener(self._serve_shared, host, [USUAL_PORT + 1, ANY_PORT], tls)
@@ -98,6 +99,13 @@ class Console(Worker):
             return {"urls": self._shared.urls, "code": code, "fingerprint": fingerprint(tls[0])}
 
     def unshare(self) -> None:
+        with self._changing:
+            was_shared = self._shared is not None
+            self._end_share()
+        if was_shared:
+            note(self._config, "console_unshared")
+
+    def _end_share(self) -> None:
         with self._changing:
             self._services.sessions.end_invitation()
             if self._shared:
@@ -111,7 +119,7 @@ class Console(Worker):
                 if self.stopping.is_set():
                     return
                 if self._shared and not services.sessions.is_shared:
-                    self.unshare()
+                    self._end_share()
                 services.uploads.expire()
                 self._own = self._own or self._listen()
             self._tried.set()
@@ -129,7 +137,7 @@ class Console(Worker):
     def close(self) -> None:
         self.stop(TICK_S)
         with self._changing:
-            self.unshare()
+            self._end_share()
             if self._own:
                 self._own.close()
         self._jobs.close()
@@ -138,6 +146,7 @@ class Console(Worker):
     def _take_stock(self) -> None:
         self._running.give_way()
         self._services.history.add(time.monotonic(), self._running.status())
+        self._jobs.forget_erased()
         if "_app" in vars(self):
             give_back_memory()
 

@@ -20,12 +20,15 @@ from edge.operations.commission.collector import Collector
 from edge.operations.commission.presentations import MAX_SHOTS
 from edge.operations.commission.steps import Progress, steps_of
 from edge.operations.commission.trial import FRAMES
+from edge.operations.history import note
 from edge.values import Mode, Pair, Reason
 
 SHOWING_S = 3.0
 MAX_TRIES = 10
 # The door must not stay out of service because an installer walked away.
 PATIENCE_S = 600.0
+# Nor because the process that does the work hangs.
+HUNG_S = 900.0
 
 NextPair = Callable[[float], Pair | None]
 Hold = Callable[[], AbstractContextManager[None]]
@@ -54,6 +57,7 @@ class CameraGuide:
                     f"alone for {PATIENCE_S / 60:g} minutes."
                 )
             self._run = _Run(self._config, mode, self._next_pair, self._hold)
+        note(self._config, "commissioning_begun", modes=[mode])
 
     def look(self, step: int) -> None:
         if self._run:
@@ -63,8 +67,12 @@ class CameraGuide:
         return self._run.progress if self._run else None
 
     def cancel(self) -> None:
+        if (run := self._run) and run.cancel():
+            note(self._config, "commissioning_stopped", modes=[run.progress.mode])
+
+    def close(self) -> None:
         if self._run:
-            self._run.end(phase="stopped", advice="The commissioning was stopped.")
+            self._run.end(phase="stopped", advice="The commissioning was cut short.")
 
 
 class _Run:
@@ -72,7 +80,7 @@ class _Run:
         self.progress, self._mode, self._next_pair = Progress(mode=mode), mode, next_pair
         self._changing, self._go = threading.RLock(), queue.SimpleQueue[None]()
         self._held = ExitStack()
-        self._apart = self._held.enter_context(closing(Apart(Collector, config)))
+        self._apart = self._held.enter_context(closing(Apart(Collector, config, limit_s=HUNG_S)))
         self._held.enter_context(hold())
         # In the caller's context, so that the log says who commissioned.
         lead = threading.Thread(target=copy_context().run, args=[self._lead], daemon=True)
@@ -84,8 +92,19 @@ class _Run:
                 self._update(phase="looking")
                 self._go.put(None)
 
+    def cancel(self) -> bool:
+        """Not while testing, since the outcome may be stored already."""
+        with self._changing:
+            if may_stop := self.progress.phase in ("waiting", "looking"):
+                self.end(phase="stopped", advice="The commissioning was stopped.")
+            return may_stop
+
     def end(self, **changes: object) -> None:
         with self._changing:
+            if self.progress.phase == "testing":
+                self._apart.close()
+                # Until the terminal must have seen the outcome, which may be that it is disarmed.
+                time.sleep(MAX_AGE_S)
             self._held.close()
             self._update(**changes)
             self._go.put(None)
@@ -103,8 +122,6 @@ class _Run:
                 phase = "waiting" if done < len(steps) else "testing"
                 self._update(phase=phase, done=done, advice="")
             result = self._apart.call(Collector.finish, self._mode)
-            # Until the terminal must have seen the outcome, which may be that it is disarmed.
-            time.sleep(MAX_AGE_S)
             phase = "passed" if result.passed else "failed"
             self.end(phase=phase, report=result.report, path=result.path)
         except Exception as error:

@@ -97,6 +97,7 @@ def _guide_at_hand(config: Config) -> Iterator[None]:
     with (
         sole_terminal(state),
         closing(Cameras(config.cameras, _Watcher(config), patient=False)) as cameras,
-        answering(state, CameraGuide(config, next_pair).actions),
+        closing(CameraGuide(config, next_pair)) as guide,
+        answering(state, guide.actions),
     ):
         yield

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from edge.config import Config
+from edge.operations.history import note
 from edge.operations.spreadsheet import BYTE_ORDER_MARK, csv_row
 from edge.store import consents, people
 from edge.store.consents import Consent, Record
@@ -22,6 +23,7 @@ HEADER = (
 def export_people(config: Config) -> Iterator[str]:
     """Line by line. It holds no face: the photo column is empty."""
     page = _page(config, None)
+    note(config, "people_exported")
     yield BYTE_ORDER_MARK + csv_row(HEADER)
     while page:
         for each, records in page:

@@ -1,4 +1,4 @@
-"""Searching and exporting the event log."""
+"""Searching and exporting the event log, and noting in it what changes nothing in the store."""
 
 from __future__ import annotations
 
@@ -9,8 +9,11 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta, timezone
 from typing import get_args
 
+from typing_extensions import Unpack
+
 from edge.config import Config
-from edge.errors import InputError
+from edge.errors import InputError, StoreError
+from edge.operations.audit import audit
 from edge.operations.clock import local_now
 from edge.operations.dates import read_date
 from edge.operations.people import find_one
@@ -78,6 +81,21 @@ def read_events(
         query, high = _query(database, config, wanted), search.newest_number(database)
         low = 0 if last is None else _start_of_last(database, query, last, high)
     return _pages(config, query, low, high)
+
+
+def export_events(
+    config: Config, last: int | None = None, wanted: Search = EVERYTHING
+) -> Iterator[Event]:
+    """As `read_events`, and logged."""
+    found = read_events(config, last, wanted)
+    note(config, "events_exported")
+    return found
+
+
+def note(config: Config, action: str, **details: Unpack[Details]) -> None:
+    """An audit event for what must work even on a full or read-only disk."""
+    with suppress(StoreError), open_database(config.terminal.state) as database:
+        audit(database, config, action, **details)
 
 
 def csv_lines(config: Config, events: Iterable[Event]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import hashlib
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from datetime import date
@@ -26,13 +27,23 @@ def read_rules(config: Config) -> tuple[Rules, dict[str, int]]:
         return terms.rules(database), terms.group_sizes(database)
 
 
-def set_group(config: Config, typed: str, changes: Mapping[str, object]) -> tuple[str, Group]:
-    """Makes the group, or changes those of its fields that are named."""
+def version_of(record: Group | Terms | None) -> str:
+    """What a form sends back as `shown`, so that it cannot undo a change that it never saw."""
+    return hashlib.sha256(record.model_dump_json().encode()).hexdigest() if record else ""
+
+
+def set_group(
+    config: Config, typed: str, changes: Mapping[str, object], shown: str | None = None
+) -> tuple[str, Group]:
+    """Makes the group, or changes those of its fields that are named. `shown=""` only makes."""
     with open_database(config.terminal.state) as database, transaction(database):
         rules = terms.rules(database)
         name = _spelling(rules, typed) or clean_name(typed)
         if "," in name or ";" in name:
             raise InputError("A group's name cannot hold , or ; since lists of groups use them.")
+        if shown == "" and name in rules.groups:
+            raise InputError(f"There is a group {name} already. Change it, or use another name.")
+        _check_unchanged(rules.groups.get(name), shown)
         group = revised(rules.groups.get(name, Group()), changes)
         terms.save_rules(database, revised(rules, {"groups": {**rules.groups, name: group}}))
         audit(database, config, "group_set", message=f"{name}: {describe_group(group)}")
@@ -66,7 +77,7 @@ def set_holiday(config: Config, day: date, name: str | None) -> None:
 
 
 def set_terms(
-    config: Config, id_or_name: str, changes: Mapping[str, object]
+    config: Config, id_or_name: str, changes: Mapping[str, object], shown: str | None = None
 ) -> tuple[Person, Terms]:
     with open_database(config.terminal.state) as database:
         person = find_one(database, config, id_or_name)
@@ -74,6 +85,7 @@ def set_terms(
         with urgent if changes.get("suspended") else nullcontext(), transaction(database):
             # Again, since they may have been erased meanwhile.
             person = find_one(database, config, person.id)
+            _check_unchanged(terms.of(database, person), shown)
             return person, change_terms(database, config, person, changes)
 
 
@@ -143,6 +155,13 @@ def describe_terms(own: Terms) -> str:
         own.extra_time and "extra time",
     ]
     return "; ".join(str(note) for note in notes if note)
+
+
+def _check_unchanged(record: Group | Terms | None, shown: str | None) -> None:
+    if shown is not None and shown != version_of(record):
+        raise InputError(
+            "This has changed since it was shown, so nothing was saved. Load the page again."
+        )
 
 
 def _spelling(rules: Rules, typed: str) -> str | None:

@@ -28,7 +28,7 @@ def page() -> str:
 def set_group() -> Answer:
     terminals = tuple(re.findall(r"[^\s,;]+", typed("terminals")))
     changes = {"hours": typed("hours"), "terminals": terminals}
-    name, _ = rules.set_group(config(), typed("name"), changes)
+    name, _ = rules.set_group(config(), typed("name"), changes, typed("shown"))
     return done(f"The group {name} is saved.")
 
 

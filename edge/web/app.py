@@ -13,6 +13,7 @@ from werkzeug.exceptions import HTTPException
 
 from edge.access.rules import Terms
 from edge.errors import NightgateError
+from edge.operations.rules import version_of
 from edge.web import access, commission, door, enrolment, events, guard, health, live, people, words
 from edge.web.services import Services
 from edge.web.uploads import MAX_FILE_BYTES
@@ -36,6 +37,8 @@ def make_app(services: Services) -> Flask:
     pages.globals.update(words=words, max_file_bytes=MAX_FILE_BYTES, unlimited=Terms())
     pages.filters.update(
         with_code=_with_code,
+        with_options=words.with_options,
+        version=version_of,
         local=_local,
         thousands="{:,}".format,
         mode=words.MODES.get,

@@ -24,6 +24,7 @@ from edge.web.people import typed_terms
 from edge.web.tasks import Applicant, Tasks
 from edge.web.uploads import MAX_FILE_BYTES
 from edge.web.visit import Answer, config, done, running, services, typed
+from edge.web.words import with_options
 
 pages = Blueprint("enrolment", __name__)
 
@@ -68,8 +69,16 @@ def from_photos() -> Answer:
 
 @pages.post("/import")
 def import_people() -> Answer:
-    sync, dates = "sync" in request.form, _chosen("dates", get_args(Order))
-    options = Options(_chosen("band", BANDS), sync, dates, consent=_consent(), confined=True)
+    options = Options(
+        band=_chosen("band", BANDS),
+        sync="sync" in request.form,
+        dates=_chosen("dates", get_args(Order)),
+        encoding=typed("encoding") or None,
+        columns=dict(each.rpartition("=")[::2] for each in _listed("columns")),
+        enrol_again=_listed("enrol_again"),
+        consent=_consent(),
+        confined=True,
+    )
     folder, cleanup = services().uploads.take(typed("batch"))
     asked = (folder, options, typed("run") != "import", typed("previewed"))
     return _follow(services().jobs.start(Tasks.import_people, *asked, then=cleanup))
@@ -77,11 +86,13 @@ def import_people() -> Answer:
 
 @pages.get("/jobs/<name>")
 def job(name: str) -> Answer:
+    services().jobs.forget_erased()
     latest = services().jobs.latest
     if latest is None or latest.id != name:
-        raise InputError("That job is over, and another has run since. Look under People.")
+        cause = "Another job has run" if latest else "A reload or restart has stopped all jobs"
+        raise InputError(f"{cause} since that one began. Look under People for what it did.")
     if (outcome := latest.outcome) and outcome.person_id:
-        return done(outcome.summary, f"/people/{outcome.person_id}")
+        return done(with_options(outcome.summary), f"/people/{outcome.person_id}")
     return _follow(latest)
 
 
@@ -93,7 +104,7 @@ def _follow(job: Job) -> Answer:
 
 
 def _applicant() -> Applicant:
-    # Only what is filled in: the name may be someone's who has terms already.
+    # Only what is filled in: with none, someone who is enrolled may gain photos.
     terms = {name: value for name, value in typed_terms().items() if value}
     claim = _chosen("claim", get_args(Claim))
     return Applicant(clean_name(typed("name")), claim, _consent(), terms)
@@ -101,6 +112,10 @@ def _applicant() -> Applicant:
 
 def _consent() -> Consent | None:
     return new_consent(config()) if "consent" in request.form else None
+
+
+def _listed(name: str) -> list[str]:
+    return [each.strip() for each in typed(name).split(";") if each.strip()]
 
 
 def _chosen(name: str, choices: Sequence[T]) -> T | None:

@@ -37,13 +37,13 @@ def decisions() -> str:
 
 @pages.get("/export.csv")
 def as_csv() -> Response:
-    events = history.read_events(config(), wanted=_wanted())
+    events = history.export_events(config(), wanted=_wanted())
     return download(f"{_file_name()}.csv", "text/csv", history.csv_lines(config(), events))
 
 
 @pages.get("/export.jsonl")
 def as_json_lines() -> Response:
-    lines = (f"{event.to_json()}\n" for event in history.read_events(config(), wanted=_wanted()))
+    lines = (f"{event.to_json()}\n" for event in history.export_events(config(), wanted=_wanted()))
     return download(f"{_file_name()}.jsonl", "application/jsonl", lines)
 
 

@@ -37,3 +37,6 @@ class Jobs(Protocol):
 
     def start(self, task: Callable[..., Outcome], *arguments: object, then: ExitStack) -> Job:
         """Runs a method of `Tasks` in another process. `then` is closed however that goes."""
+
+    def forget_erased(self) -> None:
+        """Drops the outcome, which holds names, if anyone was erased since its job began."""

@@ -12,7 +12,7 @@ from edge.operations.consent import Agreed, amend_consent, consents_of
 from edge.operations.dates import read_date
 from edge.operations.export_people import export_people
 from edge.operations.outlook import objection_to, rules_in_force
-from edge.operations.people import remove_person
+from edge.operations.people import clean_name, remove_person
 from edge.operations.personal_data import export_person
 from edge.operations.rules import set_terms
 from edge.web.visit import Answer, config, data_url, done, download, running, typed
@@ -62,14 +62,16 @@ def personal_data(who: str) -> Response:
 
 @pages.post("/<who>/name")
 def rename(who: str) -> Answer:
+    # Checked first, so that a bad name does not leave the id changed.
+    name = clean_name(typed("name"))
     directory.set_external_id(config(), who, typed("external_id") or None)
-    directory.rename_person(config(), who, typed("name"))
+    directory.rename_person(config(), who, name)
     return done("Saved.")
 
 
 @pages.post("/<who>/terms")
 def change_terms(who: str) -> Answer:
-    set_terms(config(), who, typed_terms())
+    set_terms(config(), who, typed_terms(), typed("shown"))
     return done("Saved.")
 
 

@@ -19,7 +19,9 @@ from edge.operations.import_people.plan import plan_import
 from edge.operations.import_people.result import Result
 from edge.operations.import_people.run import run_import
 from edge.pipeline import Pipeline
+from edge.store import people
 from edge.store.consents import Consent
+from edge.store.database import open_database
 from edge.values import Band, Pair
 from edge.vision.sighting import mode_of
 from edge.web.jobs import Outcome
@@ -48,14 +50,14 @@ class Tasks:
         """From the first that will do, since each template makes every threshold stricter."""
         for pair in pairs[:-1]:
             with suppress(InputError):
-                return self._enrol(applicant, self._from_camera(pair))
-        return self._enrol(applicant, self._from_camera(pairs[-1]))
+                return self._enrol(applicant, *self._from_camera(pair))
+        return self._enrol(applicant, *self._from_camera(pairs[-1]))
 
     def enrol_photos(self, applicant: Applicant, folder: Path, band: Band | None) -> Outcome:
         # So that messages call each file what its sender did.
         os.chdir(folder)
         photos = sorted(Path().iterdir())
-        return self._enrol(applicant, read_templates(self._pipeline, photos, band), photos)
+        return self._enrol(applicant, read_templates(self._pipeline, photos, band), band, photos)
 
     def import_people(self, folder: Path, options: Options, dry: bool, previewed: str) -> Outcome:
         """Nobody is suspended unless `previewed` shows that just these leavers were seen."""
@@ -75,20 +77,34 @@ class Tasks:
         outcome = Outcome(summary, bool(counts["refused"]), dict(lists))
         return replace(outcome, previewed=leavers) if dry else outcome
 
-    def _from_camera(self, pair: Pair) -> Made:
+    def _from_camera(self, pair: Pair) -> tuple[Made, Band]:
         """In colour if there is light: that template serves by day and by night."""
         band: Band = "nir" if mode_of(pair) == "nir" else "vis"
         label = "The camera's picture"
-        return {label: self._pipeline.template(pair.images[band], label, band)}
+        return {label: self._pipeline.template(pair.images[band], label, band)}, band
 
-    def _enrol(self, applicant: Applicant, made: Made, files: Sequence[Path] = ()) -> Outcome:
+    def _enrol(
+        self, applicant: Applicant, made: Made, band: Band | None, files: Sequence[Path] = ()
+    ) -> Outcome:
         name, claim, consent, terms = applicant
+        if terms and claim != "namesake":
+            self._check_new(name)
         done = enrol(self._config, self._pipeline, name, made, claim, consent, files, changes=terms)
         who, photos = done.person.name, count(len(done.added), "photo")
-        summary = f"{who} is enrolled." if done.is_new else f"{who} was given {photos} more."
-        if files and any(each.band == "nir" for each in done.added):
-            summary += " A photo was taken as infrared. If it is not, add it again as visible."
-        return Outcome(summary, person_id=done.person.id)
+        known = (
+            f"was given {photos} more" if done.added else "is enrolled from these photos already"
+        )
+        summary = f"{who} {'is enrolled' if done.is_new else known}."
+        return Outcome(" ".join([summary, *done.notes(band)]), person_id=done.person.id)
+
+    def _check_new(self, name: str) -> None:
+        with open_database(self._config.terminal.state) as database:
+            for known in people.find(database, name):
+                raise InputError(
+                    f"{known.name} is enrolled already, so nothing was changed. Set their groups, "
+                    "dates and card on their own page. For someone else of that name, use "
+                    "--namesake."
+                )
 
 
 def _heading(result: Result) -> str | None:

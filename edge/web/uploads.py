@@ -32,6 +32,7 @@ class _Batch:
     )
     size: int = 0
     files: int = 0
+    arriving: int = 0
     touched_s: float = field(default_factory=time.monotonic)
 
 
@@ -53,12 +54,14 @@ class Uploads:
                 self._batch = _Batch(name)
             batch = self._named(name)
             batch.size, batch.files = batch.size + size, batch.files + 1
-            batch.touched_s = time.monotonic()
+            batch.arriving += 1
         try:
             if batch.size > MAX_BYTES or batch.files > MAX_FILES:
                 raise InputError(_TOO_MUCH)
             _write(Path(batch.folder.name, relative), content, path)
-            self._named(name)
+            with self._changing:
+                self._named(name)
+                batch.arriving, batch.touched_s = batch.arriving - 1, time.monotonic()
         except BaseException:
             # This batch, whether or not another has replaced it meanwhile.
             with self._changing:
@@ -75,7 +78,8 @@ class Uploads:
 
     def expire(self) -> None:
         with self._changing:
-            if self._batch and time.monotonic() - self._batch.touched_s > KEPT_S:
+            batch = self._batch
+            if batch and not batch.arriving and time.monotonic() - batch.touched_s > KEPT_S:
                 self.discard()
 
     def discard(self) -> None:

@@ -28,6 +28,17 @@ CLOCKS = {
     "operator": "checked by an operator, until the next boot",
 }
 
+_OPTIONS = {
+    "--band": "“Light in the photos”, under More options",
+    "--column": "“Columns”, under More options",
+    "--consent": "the box that says that they have agreed",
+    "--dates": "“Dates”, under More options",
+    "--encoding": "“Encoding”, under More options",
+    "--enrol-again": "“Enrol again”, under More options",
+    "--namesake": "“A new person”, under More options in Enrol",
+    "--same-person": "“The same person”, under More options in Enrol",
+    "--sync": "“Suspend whoever is not in the list”",
+}
 _REASONS: dict[str, str] = {
     Reason.MATCH: "Recognised",
     Reason.UNKNOWN: "Not recognised",
@@ -46,6 +57,12 @@ _REASONS: dict[str, str] = {
 
 def reason(code: str) -> str:
     return _REASONS.get(code) or plain(code)
+
+
+def with_options(message: str) -> str:
+    """Says where the pages have each command-line option that it names."""
+    places = (f" Here, {name} is {place}." for name, place in _OPTIONS.items() if name in message)
+    return message + "".join(places)
 
 
 def plain(code: str) -> str:
