@@ -66,9 +66,10 @@ class Use(NamedTuple):
 
 
 def use() -> Use:
+    """Its own memory only. The kernel takes back pages of files, which would hide growth."""
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     handles = len(list(Path("/proc/self/fd").iterdir()))
-    return Use(int(status["VmRSS"].split()[0]) / 1024, int(status["Threads"]), handles)
+    return Use(int(status["RssAnon"].split()[0]) / 1024, int(status["Threads"]), handles)
 
 
 class Webcam:
