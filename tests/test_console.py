@@ -19,7 +19,7 @@ from support.site import on_disk, reasons, sql
 
 from edge.access.rules import Terms
 from edge.config.console import ConsoleConfig
-from edge.daemon.certificate import own_certificate
+from edge.daemon.console.certificate import own_certificate
 from edge.daemon.front_ends import open_front_ends
 from edge.errors import ConfigError, InputError
 from edge.operations import accounts

@@ -12,7 +12,15 @@ import typer
 from edge.cli.shell import AsJson, ConfigFile
 from edge.config import Config, load_config
 from edge.errors import InputError
-from edge.operations.history import DECISIONS, TYPES, Search, csv_lines, known_reasons, read_events
+from edge.operations.history import (
+    DECISIONS,
+    TYPES,
+    Search,
+    csv_lines,
+    export_events,
+    known_reasons,
+    read_events,
+)
 from edge.store.events import MAX_EVENTS, Event
 
 
@@ -39,7 +47,7 @@ def events(
     if as_json and as_csv:
         raise InputError("Give --json or --csv, not both.")
     settings, wanted = load_config(config), Search(since, until, person, kind, reason, decision)
-    found = read_events(settings, last, wanted)
+    found = (export_events if as_csv else read_events)(settings, last, wanted)
     if first := next(found, None):
         found = chain([first], found)
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from edge.daemon.console import serving_console
+from edge.daemon.console.serving import serving_console
 from edge.daemon.control import answering, door_actions
 from edge.daemon.desk import Desk
 from edge.daemon.link import Link

@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 
 from edge.config.fields import is_loopback
+from edge.daemon.console.listener import Listener
 from edge.daemon.doctor.findings import Findings, Subject
-from edge.daemon.listener import Listener
 from edge.fleet import topics
 from edge.mqtt.connection import Connection, read_credentials
 from edge.operations.control import ask

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from edge.config.console import USUAL_PORT
+from edge.daemon.console.jobs import JobRunner
+from edge.daemon.console.listener import Listener
 from edge.daemon.control import Actions
 from edge.daemon.guide import CameraGuide
-from edge.daemon.jobs import JobRunner
-from edge.daemon.listener import Listener
 from edge.daemon.memory import give_back_memory
 from edge.daemon.worker import Worker
 from edge.errors import ConfigError
@@ -87,7 +87,7 @@ class Console(Worker):
     def share(self) -> dict[str, object]:
         """Any earlier share ends, with its session."""
         # Slow to import, and most terminals never need it.
-        from edge.daemon.certificate import fingerprint
+        from edge.daemon.console.certificate import fingerprint
 
         self._check_enabled()
         with self._changing:
@@ -161,7 +161,7 @@ class Console(Worker):
         return Listener(self._serve, section.host, ports, tls)
 
     def _certificate(self) -> tuple[Path, Path]:
-        from edge.daemon.certificate import own_certificate
+        from edge.daemon.console.certificate import own_certificate
 
         section = self._config.console
         if section.cert_file and section.key_file:

@@ -1,0 +1,1 @@
+"""Serving the web console: its ports, its certificate and its heavy jobs."""
