@@ -24,6 +24,8 @@ TIMESYNCD_FLAG = Path("/run/systemd/timesync/synchronized")
 BATTERY_CLOCKS = Path("/sys/class/rtc")
 _TIME_ERROR = 5
 _TIMEX_BYTES = 512
+# Once: each loading makes a class, which stays until a full collection.
+_LIBC = ctypes.CDLL(None)
 
 
 def utc_now() -> datetime:
@@ -62,7 +64,7 @@ def _is_synchronised() -> bool:
     if TIMESYNCD_FLAG.exists():
         return True
     # With every field zero this only reads the kernel's flag, which any NTP daemon sets.
-    state = ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES))
+    state = _LIBC.adjtimex(ctypes.create_string_buffer(_TIMEX_BYTES))
     return bool(0 <= state < _TIME_ERROR)
 
 
