@@ -91,6 +91,8 @@ class Webcam:
 
     def film(self, image: Image, time_s: float) -> None:
         """With as little noise as makes each frame a new one."""
+        # In memory of its own, as a driver gives it, so that a frame that is kept shows.
+        image = image.copy()
         image.flat[0] = next(self._noise)
         self._frames.put(Frame(image, time_s))
 
