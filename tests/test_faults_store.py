@@ -10,10 +10,13 @@ import threading
 from pathlib import Path
 
 import pytest
+from support.acting import WALL
 from support.console import serving
 from support.fleet import connect
 from support.peers import wait_until
 from support.site import sql
+from support.watching import usb, watching
+from support.webcam import Bus
 
 from edge.daemon import control, journal
 from edge.daemon.desk import Desk
@@ -167,5 +170,25 @@ def test_a_closed_connection_to_the_broker_keeps_no_socket(site, broker):
             with connect(site):
                 pass
         assert handles() - before < 10
+    finally:
+        gc.enable()
+
+
+def test_a_camera_that_fails_leaves_no_frame_for_the_collector(tmp_path, monkeypatch):
+    def streams():
+        return sum(type(each).__name__ == "_Stream" for each in gc.get_objects())
+
+    webcam = Bus(tmp_path, monkeypatch).plug_in("video0", WALL)
+    gc.collect()
+    gc.disable()
+    try:
+        before = streams()
+        with watching(vis=usb(webcam)) as watcher:
+            watcher.until_well()
+            webcam.unplug()
+            watcher.until_fault("camera_vis")
+            webcam.plug_in()
+            watcher.until_well()
+            wait_until(lambda: streams() <= before + 1, 10)
     finally:
         gc.enable()

@@ -134,8 +134,10 @@ class CameraKeeper(Device):
                 stream.thread.join(CLOSE_S)
                 if ended:
                     return
+                # Its traceback leads back to the stream: a cycle that would keep the last frame.
+                has_hung, stream.error = isinstance(stream.error, CameraHung), None
                 # A hang has been a pause already.
-                if isinstance(stream.error, CameraHung):
+                if has_hung:
                     continue
             self.stopping.wait(RETRY_S)
 
