@@ -52,7 +52,7 @@ def table(folder: Path, visit: list[str]) -> Iterator[str]:
         "people list": ["people", "list"],
         "people set": ["people", "set", "New", "--extra-time"],
         "people export": ["people", "export"],
-        "groups set": ["groups", "set", "Staff", "--hours", "Mon-Fri 08:00-18:00"],
+        "groups set": ["groups", "set", "Staff"],
         "door lockdown": ["door", "lockdown"],
         "door release": ["door", "release"],
         "privacy purge": ["privacy", "purge"],
@@ -60,9 +60,10 @@ def table(folder: Path, visit: list[str]) -> Iterator[str]:
         "replay, 12 pairs": ["replay", *visit],
         "events --last 20": ["events", "--last", "20"],
         f"events, {EVENTS_A_PERSON} a person": ["events"],
-        "backup": ["backup", "STATE.backup", "--passphrase-file", __file__],
+        "backup": ["backup", "STATE.backup", "--passphrase-file", str(folder / "passphrase")],
         "people remove": ["people", "remove", "New"],
     }
+    (folder / "passphrase").write_text("only a benchmark")
     yield f"| Enrolled | {' | '.join(f'{size:,}' for size in SIZES)} |"
     yield "|---" * (len(SIZES) + 1) + "|"
     for name, words in commands.items():

@@ -147,7 +147,7 @@ def test_the_command_filters_and_its_csv_stays_text(site):
 
 
 def test_a_paused_export_holds_up_no_erasure_and_then_names_nobody(site, monkeypatch):
-    monkeypatch.setattr(history, "MAX_PAGE", 2)
+    monkeypatch.setattr(history, "READ_AT_ONCE", 2)
     ada = add(site, "Ada")
     log(site, [at("2027-01-01T20:00", ada) for _ in range(5)])
     export = read_events(site.config)
@@ -158,7 +158,7 @@ def test_a_paused_export_holds_up_no_erasure_and_then_names_nobody(site, monkeyp
 
 def test_the_log_is_bounded_and_read_in_order(site, monkeypatch):
     monkeypatch.setattr(events, "MAX_EVENTS", 5)
-    monkeypatch.setattr(history, "MAX_PAGE", 2)
+    monkeypatch.setattr(history, "READ_AT_ONCE", 2)
     log(site, made := numbered(9))
     assert list(read_events(site.config)) == made[4:]
     assert list(read_events(site.config, last=3)) == made[6:]

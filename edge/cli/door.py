@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -47,17 +47,14 @@ def unlock(card: CardNumber = None, config: ConfigFile = None) -> None:
 def lockdown(config: ConfigFile = None) -> None:
     """Let nobody in until `release`, restarts included. The way out stays free."""
     settings = _of_a_terminal(config)
-    # The running terminal first, because it obeys even if the disk cannot save it.
-    is_obeyed = False
-    with suppress(NightgateError):
-        ask(settings, "lockdown")
-        is_obeyed = True
     try:
+        # The running terminal obeys even if the disk cannot save it.
+        unsaved, unheard = ask(settings, "lockdown"), ""
+    except NightgateError:
         set_latch(settings, "lockdown", on=True)
-    except StoreError as error:
-        outcome = "Locked down, but a restart would lift it." if is_obeyed else "Not locked down."
-        raise StoreError(f"{outcome} {error}") from error
-    unheard = "" if is_obeyed else " No running terminal answered: check with `nightgate status`."
+        unsaved, unheard = None, " No running terminal answered: check with `nightgate status`."
+    if unsaved:
+        raise StoreError(unsaved)
     print(f"The terminal in {settings.terminal.state} is locked down.{unheard}")
 
 

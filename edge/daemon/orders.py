@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import cast
 
 from edge.config import Config
-from edge.daemon.journal import TICK_S, Journal
+from edge.daemon.journal import Journal
 from edge.daemon.worker import Worker
 from edge.errors import StoreError
 from edge.operations import latches
@@ -21,6 +21,8 @@ from edge.operations.rules import change_terms
 from edge.store import people
 from edge.store.database import Database, open_database, transaction
 from edge.values import Latch, Mode
+
+SAVE_EVERY_S = 0.5
 
 
 @dataclass
@@ -76,7 +78,7 @@ class Orders(Worker):
 
     def work(self) -> None:
         while True:
-            stopping = self.stopping.wait(TICK_S)
+            stopping = self.stopping.wait(SAVE_EVERY_S)
             self.save()
             self.recovered()
             self._journal.clear_fault("unsaved")

@@ -17,7 +17,7 @@ from edge.values import Band, Image, Person
 # In decades past the threshold. A stranger's pair would teach calibration a wrong face.
 CONFIDENT_MARGIN = 1.0
 MAX_WAITING = 16
-TICK_S = 0.1
+TICK_S = 0.5
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ from edge.store.details import Details
 from edge.store.events import Event, EventType
 
 MAX_PAGE = 1000
+# Few enough to fit between two frames.
+READ_AT_ONCE = 400
 TYPES: tuple[str, ...] = get_args(EventType)
 DECISIONS = ("granted", "denied")
 _FIRST_COLUMNS = ["time", "local_time", "type", "decision", "reason", "person", "person_id"]
@@ -117,7 +119,7 @@ def known_reasons(config: Config) -> list[str]:
 def _pages(config: Config, query: search.Query, low: int, high: int) -> Iterator[Event]:
     while low <= high:
         with open_database(config.terminal.state) as database:
-            page = search.find(database, query, MAX_PAGE, low, high)
+            page = search.find(database, query, READ_AT_ONCE, low, high)
         yield from page.values()
         low = max(page, default=high) + 1
 

@@ -17,7 +17,8 @@ from edge.web.sessions import Session
 
 CATCH_UP_S = 0.3
 JPEG_QUALITY = 75
-PIECE_CHARACTERS = 4_000
+# About a millisecond of work, which is all that a decision then waits for.
+PIECE_CHARACTERS = 10_000
 
 Answer = dict[str, object]
 """For the script that sent a form."""

@@ -55,7 +55,7 @@ ORDERS = {
     "suspend": ("people set Ada --suspend", "/people/Ada/suspend"),
     "erase": ("people remove Ada", "/people/Ada/erase"),
 }
-UNSAVED = re.compile("not saved|restart would lift it")
+UNSAVED = re.compile("not saved")
 SIGN_IN = {"user": "admin", "password": "a made-up password"}
 INSIDE = "NIGHTGATE_OWN_MOUNTS"
 
