@@ -22,7 +22,10 @@ demo: .venv/terminal-installed $(IF_TEST_MODELS)
 	  echo "With the files in a folder:  make demo MODELS=FOLDER\nTo try it on test copies:    make demo MODELS=.test-models" >&2; \
 	  exit $$status; }
 
-test: lint test-models peers
+# Side by side, since apt and pip mostly wait.
+test:
+	@$(MAKE) --no-print-directory --jobs=2 peers lint
+	@$(MAKE) --no-print-directory test-models
 	$(BIN)/pytest -n $(WORKERS) --dist loadfile
 
 install: .venv/terminal-installed $(IF_TEST_MODELS)
