@@ -48,8 +48,6 @@ def take(journey: Journey) -> None:
     journey.sees("This looks like a picture.")
     journey.look("refused")
     gate.clear()
-    journey.sees("Stand in front of the camera.")
-    journey.page.wait_for_timeout(2000)
     journey.be_let_in("Eileen Collins", scene(site.pipeline, COLLINS))
     journey.search("Eileen Collins")
     journey.visit_the_other_pages()

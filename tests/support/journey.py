@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -10,6 +11,7 @@ from edge.operations.accounts import set_password
 from edge.operations.commission.steps import steps_of
 from edge.operations.control import ask
 from edge.simulate.people import COLLINS, HOPPER
+from edge.vision.track import LOST_AFTER_S
 from support.acting import scene
 from support.console import PASSWORD, USER, address
 from support.peers import ON, wait_until
@@ -153,6 +155,9 @@ class Journey:
     def be_let_in(self, name, moment):
         assert ON not in self.board.commands
         self.open("Live")
+        # A visit that began before the mode was armed has had its answer, so it must end first.
+        self.sees("Stand in front of the camera.")
+        time.sleep(1.2 * LOST_AFTER_S)
         self.gate.show(moment)
         wait_until(lambda: ON in self.board.commands, 120)
         expect(self.page.locator("[data-stage=Identity]")).to_contain_text(name)
