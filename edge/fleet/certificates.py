@@ -14,7 +14,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 # Always valid: a terminal with a wrong clock must still connect, and a door must not expire.
 # The broker's access list, and not a date, shuts a terminal out.
 _SINCE = datetime(1970, 1, 1, tzinfo=timezone.utc)
-_UNTIL = datetime(9999, 12, 31, 23, 59, 59, tzinfo=timezone.utc)
+NO_END = datetime(9999, 12, 31, 23, 59, 59, tzinfo=timezone.utc)
 _AUTHORITY = "Nightgate fleet"
 
 
@@ -27,7 +27,7 @@ def new_authority() -> bytes:
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(signs_certificates, critical=True)
     )
-    return _pem(builder.sign(key, hashes.SHA256()), key)
+    return with_key(builder.sign(key, hashes.SHA256()), key)
 
 
 def certificate_of(pem: bytes) -> bytes:
@@ -45,7 +45,7 @@ def issue(authority: bytes, name: str, hosts: Sequence[str] = ()) -> bytes:
     builder = _builder(name, key, signer).add_extension(x509.ExtendedKeyUsage([use]), False)
     if hosts:
         builder = builder.add_extension(x509.SubjectAlternativeName(map(_host, hosts)), False)
-    return _pem(builder.sign(signer, hashes.SHA256()), key)
+    return with_key(builder.sign(signer, hashes.SHA256()), key)
 
 
 def _builder(
@@ -56,7 +56,7 @@ def _builder(
         x509.CertificateBuilder(_name(_AUTHORITY), _name(name), key.public_key())
         .serial_number(x509.random_serial_number())
         .not_valid_before(_SINCE)
-        .not_valid_after(_UNTIL)
+        .not_valid_after(NO_END)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
         .add_extension(signed_by, False)
     )
@@ -73,7 +73,7 @@ def _host(host: str) -> x509.GeneralName:
         return x509.DNSName(host)
 
 
-def _pem(certificate: x509.Certificate, key: ec.EllipticCurvePrivateKey) -> bytes:
+def with_key(certificate: x509.Certificate, key: ec.EllipticCurvePrivateKey) -> bytes:
     pem = serialization.Encoding.PEM
     private = key.private_bytes(
         pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()

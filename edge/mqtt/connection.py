@@ -115,12 +115,12 @@ class Connection:
         while self._inbox:
             yield self._inbox.popleft()
 
-    def flush(self, leave: int = 0, timeout_s: float = ANSWER_S) -> None:
+    def flush(self, leave: int = 0) -> None:
         """Waits until the broker has answered all but so many messages."""
-        deadline_s, waiting = time.monotonic() + timeout_s, len(self._tickets)
+        deadline_s, waiting = time.monotonic() + ANSWER_S, len(self._tickets)
         while len(self._tickets) > leave:
             if len(self._tickets) < waiting:
-                deadline_s, waiting = time.monotonic() + timeout_s, len(self._tickets)
+                deadline_s, waiting = time.monotonic() + ANSWER_S, len(self._tickets)
             elif time.monotonic() > deadline_s:
                 raise self.error("does not answer. Check the network")
             self._turn(TICK_S)

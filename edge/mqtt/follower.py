@@ -62,13 +62,9 @@ class Follower:
 
     def hear(self, message: Heard) -> None:
         topic = message.topic
-        is_ours = topic in topics.BUCKET_OF or topic in (
-            self._key_topic,
-            topics.RULES,
-            *self._asked,
-        )
+        is_followed = topic in topics.BUCKET_OF or topic in (self._key_topic, topics.RULES)
         # An empty one only clears its topic: an emptied broker deletes nobody.
-        if not (is_ours and message.payload):
+        if not (message.payload and (is_followed or topic in self._asked)):
             return
         body = sealing.verify(self._membership.operator, topic, message.payload)
         if topic in self._asked:

@@ -43,8 +43,12 @@ def discovery(config: Config) -> dict[str, object]:
 
 
 def _components(config: Config) -> Iterator[tuple[str, topics.Sent, Component]]:
-    access = {"platform": "event", "event_types": ["granted", "denied"], "value_template": _ACCESS}
-    yield "access", "event", dict(access)
+    access: Component = {
+        "platform": "event",
+        "event_types": ["granted", "denied"],
+        "value_template": _ACCESS,
+    }
+    yield "access", "event", access
     yield "fault", "state", _flag("value_json.faults", "problem")
     yield "armed", "state", _flag("value_json.armed", "running")
     yield "lockdown", "state", _flag("'lockdown' in value_json.latches", "safety")

@@ -71,9 +71,9 @@ class Overview:
     def read_store(self) -> None:
         database = self._master.database
         with snapshot(database):
-            members = {each.id: each for each in fleet_master.members(database) if each.public_key}
             self.terminals = {
-                name: self.terminals.get(name) or Seen(each) for name, each in members.items()
+                each.id: self.terminals.get(each.id) or Seen(each)
+                for each in self._master.terminals()
             }
             if (number := revision(database)) != self._revision:
                 self._revision, self._rules_version = number, fleet_master.rules_version(database)

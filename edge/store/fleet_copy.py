@@ -86,11 +86,6 @@ def held_people(database: Database) -> list[tuple[str, str, str | None]]:
     return database.execute("SELECT id, name, terms FROM people WHERE from_fleet").fetchall()
 
 
-def name_of(database: Database, person_id: str) -> str | None:
-    row = database.execute("SELECT name FROM people WHERE id = ?", (person_id,)).fetchone()
-    return str(row[0]) if row else None
-
-
 def note_command(database: Database, command: Command) -> bool:
     """False if it has been heard before."""
     row = (command.id, command.action, command.issued.timestamp())

@@ -102,12 +102,18 @@ def photo_bands(database: Database, person: Person) -> dict[int, Band]:
     return dict(database.execute(select, (person.id,)))
 
 
+def by_id(database: Database, person_id: str) -> Person | None:
+    row = database.execute("SELECT id, name FROM people WHERE id = ?", (person_id,)).fetchone()
+    return Person(*row) if row else None
+
+
 def find(database: Database, id_or_name: str) -> list[Person]:
     """The person with this id, or else all who have it as external id or name, in any case."""
-    select, folded = "SELECT id, name FROM people", id_or_name.casefold()
-    rows = database.execute(f"{select} WHERE id = ?", (folded,)).fetchall()
-    others = f"{select} WHERE external_id = ? OR folded_name = ?"
-    return [Person(*row) for row in rows or database.execute(others, (id_or_name, folded))]
+    folded = id_or_name.casefold()
+    if person := by_id(database, folded):
+        return [person]
+    others = "SELECT id, name FROM people WHERE external_id = ? OR folded_name = ?"
+    return [Person(*row) for row in database.execute(others, (id_or_name, folded))]
 
 
 def get(database: Database, person_id: str) -> Listing | None:

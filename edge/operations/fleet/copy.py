@@ -77,8 +77,8 @@ class Copy:
             self._erase([*unlisted, *(who for who, new in news.items() if new is None)], "revoked")
             for person_id in news:
                 # What changed may be a suspension, so they are denied until their record is here.
-                if (name := fleet_copy.name_of(database, person_id)) is not None:
-                    terms.save(database, Person(person_id, name), Terms(suspended=True))
+                if person := people.by_id(database, person_id):
+                    terms.save(database, person, Terms(suspended=True))
             fleet_copy.want(database, bucket, news)
             fleet_copy.forget(database, bucket, unlisted)
             fleet_copy.note_index(database, bucket, index.version)
@@ -157,8 +157,8 @@ class Copy:
 
     def _erase(self, ids: Iterable[str], how: str) -> None:
         for person_id in ids:
-            if (name := fleet_copy.name_of(self.database, person_id)) is not None:
-                erase(self.database, self._config, Person(person_id, name), how)
+            if person := people.by_id(self.database, person_id):
+                erase(self.database, self._config, person, how)
 
     def _replace_rules(self, shared: SharedRules | None) -> None:
         """The terminal's own groups and holidays stay, beside the fleet's."""

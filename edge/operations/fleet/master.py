@@ -25,11 +25,10 @@ from edge.fleet.messages import (
     bucket_of,
 )
 from edge.operations.fleet.place import BROKER_SETTINGS, SIGNING_KEY, folder_of, is_operator
-from edge.store import fleet_copy, fleet_master, settings, templates, terms
+from edge.store import fleet_master, people, settings, templates, terms
 from edge.store.database import Database, snapshot
 from edge.store.fleet_master import Member
 from edge.store.vault import Vault, decode_picture
-from edge.values import Person
 
 CROP_QUALITY = 95
 _KEY_LABEL = "fleet key"
@@ -79,12 +78,12 @@ class Master:
 
     def indexes(self) -> list[Index]:
         """Call it in a transaction, or a `snapshot`."""
-        people: list[dict[str, int]] = [{} for _ in range(BUCKETS)]
+        enrolled: list[dict[str, int]] = [{} for _ in range(BUCKETS)]
         revoked: list[dict[str, int]] = [{} for _ in range(BUCKETS)]
         # A restore can leave someone with no photo. They have no record until they get one.
         with_photo, versions = templates.owners(self.database), fleet_master.versions(self.database)
         listed = {who: version for who, version in versions.items() if who in with_photo}
-        for buckets, found in (people, listed), (revoked, fleet_master.tombstones(self.database)):
+        for buckets, found in (enrolled, listed), (revoked, fleet_master.tombstones(self.database)):
             for person_id, version in found.items():
                 buckets[bucket_of(person_id)][person_id] = version
         key = int((settings.read(self.database, "fleet_key") or "0").split()[0])
@@ -95,7 +94,7 @@ class Master:
                 people=living,
                 revoked=gone,
             )
-            for living, gone in zip(people, revoked, strict=True)
+            for living, gone in zip(enrolled, revoked, strict=True)
         ]
 
     def signed(self, topic: str, message: Message) -> bytes:
@@ -112,12 +111,11 @@ class Master:
     def sealed_record(self, person_id: str) -> bytes:
         """Empty, which clears the topic, for someone who is gone."""
         with snapshot(self.database):
-            if (name := fleet_copy.name_of(self.database, person_id)) is None:
+            if (person := people.by_id(self.database, person_id)) is None:
                 return b""
-            person = Person(person_id, name)
             record = Record(
                 version=fleet_master.version_of(self.database, person_id),
-                name=name,
+                name=person.name,
                 terms=terms.of(self.database, person),
                 photos=list(
                     map(_smaller, templates.photos_of(self.database, self._vault, person).values())

@@ -38,7 +38,7 @@ from edge.operations.fleet.place import (
 )
 from edge.operations.people import erase
 from edge.operations.rules import change_terms
-from edge.store import fleet_copy, fleet_master
+from edge.store import fleet_master, people
 from edge.store.database import Database, open_database, transaction
 from edge.store.fleet_master import Member
 from edge.store.wipe import wipe
@@ -139,7 +139,8 @@ def take_over(database: Database, config: Config, newer: Sequence[Index]) -> lis
     suspended = []
     with transaction(database):
         for person_id, version in fleet_master.versions(database).items():
-            person = Person(person_id, fleet_copy.name_of(database, person_id) or "")
+            if (person := people.by_id(database, person_id)) is None:
+                continue
             if person_id in revoked:
                 erase(database, config, person, "revoked")
             elif theirs.get(person_id, 0) > version:
